@@ -1,0 +1,1 @@
+"""Mask templates, and putting them on faces (Lu and Zhuang's synthesis)."""
