@@ -1,0 +1,1 @@
+"""Pixels to faces: detection, alignment, landmarks, quality, and masked or bare."""

@@ -1,0 +1,70 @@
+"""Photos to and from upright RGB pixels."""
+
+import io
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+from pi_heif import register_heif_opener
+
+from maskid.arrays import Image
+from maskid.errors import InputError
+
+MAX_PIXELS = 210_000_000
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+
+register_heif_opener()
+PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def read_rgb(source: str | Path | bytes) -> Image:
+    """Decode a photo by its content, whatever its extension, and turn it as its EXIF tag says.
+
+    Raises `InputError`, whose message leaves the file's name to the caller.
+    """
+    too_large = f"The photo has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
+    try:
+        with PIL.Image.open(
+            io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS
+        ) as photo:
+            if photo.width * photo.height > MAX_PIXELS:
+                raise InputError(too_large)
+            PIL.ImageOps.exif_transpose(photo, in_place=True)
+            return _to_rgb(photo)
+    except PIL.Image.DecompressionBombError:
+        raise InputError(too_large) from None
+    except PIL.UnidentifiedImageError:
+        raise InputError("The file is empty, damaged or not a photo.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        raise InputError(f"The photo cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _to_rgb(photo: PIL.Image.Image) -> Image:
+    if photo.mode.startswith(("I", "F")):  # deep grey, which Pillow's own conversion clips
+        grey = cv2.normalize(np.asarray(photo, np.float32), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    if photo.has_transparency_data:
+        photo = PIL.Image.alpha_composite(PIL.Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
+    return np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB"))
+
+
+def encode_jpeg(rgb: Image, quality: int = 95) -> bytes:
+    """A JPEG file with no metadata."""
+    file = io.BytesIO()
+    PIL.Image.fromarray(rgb).save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
+def resize(rgb: Image, scale: float) -> Image:
+    """Scale a picture without aliasing. Halving first is several times faster than one large step."""
+    size = max(1, round(rgb.shape[1] * scale)), max(1, round(rgb.shape[0] * scale))
+    while min(rgb.shape[1] / size[0], rgb.shape[0] / size[1]) >= 2:
+        rgb = cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    return rgb if size == rgb.shape[1::-1] else cv2.resize(rgb, size, interpolation=cv2.INTER_LINEAR)
+
+
+def fit_within(rgb: Image, side: int) -> Image:
+    """Shrink a picture until its longer side is at most ``side``."""
+    return resize(rgb, min(1.0, side / max(rgb.shape[:2])))

@@ -1,0 +1,1 @@
+"""Model packs: the table of them, their downloads, and inference."""
