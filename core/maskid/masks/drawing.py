@@ -22,7 +22,7 @@ _HALF = np.array([[0.25, 0.985], [0.46, 0.8], [0.58, 0.54], [0.61, 0.26], [0.34,
 
 @dataclass(frozen=True)
 class Surface:
-    """(SIZE, SIZE) maps of one mask: its `depth` towards the camera, and `tone`, a factor on the cloth's colour."""
+    """(SIZE, SIZE) maps of a mask: `depth` towards the camera, and `tone`, a factor on the cloth's colour."""
 
     depth: np.ndarray
     tone: np.ndarray

@@ -72,7 +72,11 @@ def flowers(colours: Sequence[Colour], rng: np.random.Generator) -> np.ndarray:
     """Scattered flowers: ground, leaves, then the colours of petals."""
     cloth, places = plain(colours, rng).astype(np.uint8), _lattice(36)
     for centre in places + rng.uniform(-8, 8, places.shape):
-        size, turn, petal = rng.uniform(4, 8), rng.uniform(0, 360), colours[rng.integers(2, len(colours))]
+        size, turn, petal = (
+            rng.uniform(4, 8),
+            rng.uniform(0, 360),
+            colours[int(rng.integers(2, len(colours)))],
+        )
         leaves = [(turn + angle, 2.2, colours[1]) for angle in (20, 170)]
         for angle, distance, colour in leaves + [(turn + 72 * i, 0.9, petal) for i in range(5)]:
             at = centre + distance * size * np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])

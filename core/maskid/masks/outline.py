@@ -24,7 +24,7 @@ class Cut:
     """The cut of a mask.
 
     `reach` is how far its four points on each side, from chin to top corner, go towards the face's edge (1 is
-    all the way). `drop` lowers the top corners, in jaw landmarks. `sag` bends the top edge down under the eyes.
+    all the way). `drop` lowers the top corners, in jaw landmarks. `sag` dips the top edge under the eyes.
     """
 
     reach: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
@@ -55,7 +55,7 @@ def face_frame(landmarks: np.ndarray) -> tuple[np.ndarray, complex, complex]:
 
 
 def usable(landmarks: np.ndarray) -> bool:
-    """Whether (68, 2) landmarks describe a face: eyes above nose above mouth above chin, 8 px tall or more."""
+    """Whether (68, 2) landmarks are a face at least 8 px tall, with eyes, nose, mouth and chin in order."""
     if np.shape(landmarks) != (68, 2) or not np.isfinite(landmarks).all():
         return False
     points = to_complex(landmarks)
@@ -66,7 +66,7 @@ def usable(landmarks: np.ndarray) -> bool:
     return bool(eyes < nose < mouth < chin and chin - eyes >= 8)
 
 
-def mask_outline(landmarks: np.ndarray, cut: Cut = Cut(), height: float = 0.0) -> np.ndarray:  # noqa: B008
+def mask_outline(landmarks: np.ndarray, cut: Cut = Cut(), height: float = 0.0) -> np.ndarray:
     """The (14, 2) outline of a mask on a face with these (68, 2) landmarks.
 
     `height` runs from -1 (just over the tip of the nose) to 1 (just under the eyes).
@@ -77,8 +77,8 @@ def mask_outline(landmarks: np.ndarray, cut: Cut = Cut(), height: float = 0.0) -
     bridge = complex(bridge.real, min(bridge.imag, tip.imag - 0.08))
     sides = []
     for mirrored, jaw in ((False, face[8:17]), (True, face[8::-1])):
-        flip = (lambda z: -np.conj(z)) if mirrored else (lambda z: z)
-        jaw, top, bottom, nose, mouth = map(flip, (jaw, bridge, chin, face[30:36], face[48:60]))
+        flip = _mirror if mirrored else np.asarray
+        jaw, top, bottom, nose, mouth = map(flip, (jaw, np.array(bridge), chin, face[30:36], face[48:60]))
         edge = np.interp((1.8, 3.4, 5.0, 6.55 + 0.45 * height - cut.drop), _JAW, jaw)
         edge += (edge - top - 0.25j) * (0.055, 0.045, 0.03, 0.0)
         middle = np.interp(edge.imag, (top.imag, bottom.imag), (top.real, bottom.real))
@@ -100,8 +100,12 @@ def mask_outline(landmarks: np.ndarray, cut: Cut = Cut(), height: float = 0.0) -
     return to_xy(origin + unit * np.concatenate([[chin], sides[0], [bridge], sides[1][::-1]]))
 
 
+def _mirror(points: np.ndarray) -> np.ndarray:
+    return -points.conjugate()
+
+
 def _spline(steps: int = 4) -> np.ndarray:
-    """The matrix that takes an outline to points along a closed curve through it, sharp at the top corners."""
+    """The matrix from an outline to points along a closed curve through it, sharp at the top corners."""
     own = np.eye(len(POINT_NAMES))
     following = np.roll(own, -1, axis=0)
     slope = (following - np.roll(own, 1, axis=0)) / 2
@@ -136,7 +140,7 @@ def silhouette(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def fan_map(source: np.ndarray, target: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """For each pixel of an image, where the fan of triangles finds it in the source: (height, width, 2) float32.
+    """Where the fan of triangles finds each pixel of an image in the source: (height, width, 2) float32.
 
     Every triangle has its own affine map. Neighbours agree along their shared side and each pixel belongs to
     exactly one wedge around the chin, so there are no seams; the maps carry on past the outline.

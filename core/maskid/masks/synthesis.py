@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from maskid.errors import MaskidError
+from maskid.errors import InputError
 from maskid.masks.fabrics import Colour
 from maskid.masks.outline import face_frame, fan_map, fixed_point, mask_outline, silhouette, to_xy, usable
 from maskid.masks.templates import BUILTIN_NAMES, Template, builtin_template
@@ -15,8 +15,13 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SURROUNDINGS = (np.linspace(-0.9, 0.9, 16) + 1j * np.linspace(-0.6, 1.3, 16)[:, None]).ravel()
 
 
-class UnusableLandmarks(MaskidError):
+class UnusableLandmarks(InputError):
     """The landmarks do not describe a face that a mask can be fitted to."""
+
+    def __init__(
+        self, message: str = "The face is too small or turned too far. Use a clearer photo."
+    ) -> None:
+        super().__init__(message)
 
 
 def wear(
@@ -29,13 +34,13 @@ def wear(
 ) -> np.ndarray:
     """A copy of an RGB uint8 image in which the face with these (68, 2) landmarks wears the template.
 
-    `colour` dyes the mask and keeps its folds. `height` runs from -1 (just over the tip of the nose) to 1 (just
-    under the eyes). Only the mask, its soft edge and its ear loops change pixels.
+    `colour` dyes the mask and keeps its folds. `height` runs from -1 (just over the tip of the nose) to 1
+    (just under the eyes). Only the mask, its soft edge and its ear loops change pixels.
     """
     if not -1 <= height <= 1:
-        raise MaskidError(f"A mask's height runs from -1 (low) to 1 (high), not {height}.")
+        raise InputError(f"A mask's height runs from -1 (low) to 1 (high), not {height}.")
     if not usable(landmarks68):
-        raise UnusableLandmarks("The face is too small or turned too far for a mask. Use a clearer photo.")
+        raise UnusableLandmarks
     face, origin, unit = face_frame(landmarks68)
     size, outline = abs(unit), mask_outline(landmarks68, template.cut, height)
     loops = [] if template.flat else _ear_loops(face, origin, unit, outline)
@@ -73,15 +78,17 @@ def wear_random(
     templates: Sequence[Template] | None = None,
 ) -> np.ndarray:
     """`wear` with a template (by default a built-in one) and a height drawn from `rng`."""
-    template = random_template(rng, templates)
-    return wear(rgb, landmarks68, template, height=rng.uniform(-0.6, 0.6))
+    template, height = random_style(rng, templates)
+    return wear(rgb, landmarks68, template, height=height)
 
 
-def random_template(rng: np.random.Generator, templates: Sequence[Template] | None = None) -> Template:
-    """One of these templates, or of the built-in ones, each as likely as the next."""
-    if templates is None:
-        return builtin_template(BUILTIN_NAMES[rng.integers(len(BUILTIN_NAMES))])
-    return templates[rng.integers(len(templates))]
+def random_style(
+    rng: np.random.Generator, templates: Sequence[Template] | None = None
+) -> tuple[Template, float]:
+    """One of these templates, or of the built-in ones, each as likely as the next; and a usual height."""
+    pick = int(rng.integers(len(BUILTIN_NAMES if templates is None else templates)))
+    template = builtin_template(BUILTIN_NAMES[pick]) if templates is None else templates[pick]
+    return template, rng.uniform(-0.6, 0.6)
 
 
 def _warped(template: Template, outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -110,17 +117,16 @@ def _dye(template: Template, colour: Colour | None) -> np.ndarray:
 def _lighting(rgb: np.ndarray, face: np.ndarray, origin: complex, unit: complex) -> tuple[np.ndarray, float]:
     """The photo's light: a 3x4 colour transform, and how brightness grows from the face's left to its right.
 
-    Exposure and tint come from the brightest and darkest things around the head rather than from the skin, so a
-    white mask is as white on a dark face as on a pale one. A black-and-white photo gets a grey mask.
+    Exposure and tint come from the brightest and darkest things around the head rather than from the skin,
+    so a white mask is as white on a dark face as on a pale one. A black-and-white photo gets a grey mask.
     """
     steps = np.linspace(0.25, 0.75, 8)
     cheeks = [
         face[nose] + (face[ear] - face[nose]) * steps for nose, ear in ((29, 2), (29, 14), (31, 3), (35, 13))
     ]
-    where = to_xy(origin + unit * np.concatenate([*cheeks, _SURROUNDINGS])).astype(np.float32)
-    seen = cv2.remap(rgb, where[None], None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)[0].astype(
-        np.float32
-    )
+    where = to_xy(origin + unit * np.concatenate([*cheeks, _SURROUNDINGS])).astype(int)
+    x, y = np.minimum(np.maximum(where, 0), (rgb.shape[1] - 1, rgb.shape[0] - 1)).T
+    seen = rgb[y, x].astype(np.float32)
     luma = seen @ _LUMA
     left, right = luma[:32].reshape(2, 2, 8).sum(axis=(0, 2)) + 160
     ranked = seen[np.argsort(luma, kind="stable")]
@@ -129,7 +135,7 @@ def _lighting(rgb: np.ndarray, face: np.ndarray, origin: complex, unit: complex)
         ranked[-12:].sum(axis=0) / 12 + 1,
     )
     exposure = min(0.3 + 0.8 * brightest.max() / 255, 1.0)
-    white = 255 * exposure * (brightest / brightest.max()) ** 0.14
+    white = 255 * exposure * np.maximum(brightest / brightest.max(), 0.6) ** 0.2
     saturation = min(float(np.abs(seen - luma[:, None]).sum()) / seen.size / 5, 0.92)
     mixing = saturation * np.eye(3) + (1 - saturation) * _LUMA
     transform = np.column_stack([mixing * ((white - black) / 255)[:, None], (black,) * 3])
@@ -137,7 +143,7 @@ def _lighting(rgb: np.ndarray, face: np.ndarray, origin: complex, unit: complex)
 
 
 def _shade_sideways(cloth: np.ndarray, slope: complex, centre: complex) -> np.ndarray:
-    """Darkens the cloth away from the light; the gain changes by the real part of `slope` times the offset."""
+    """Darkens the cloth away from the light: the gain is 1 + real(`slope` x the offset from `centre`)."""
     across = (np.arange(cloth.shape[1], dtype=np.float32) - centre.real) * np.float32(slope.real)
     down = (np.arange(cloth.shape[0], dtype=np.float32) - centre.imag) * np.float32(slope.imag)
     gain = cv2.convertScaleAbs(np.minimum(1 + across - down[:, None], 1.03), alpha=200)

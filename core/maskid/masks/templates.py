@@ -32,7 +32,7 @@ class Template:
 
     @cached_property
     def pyramid(self) -> tuple[np.ndarray, ...]:
-        """The picture at full, half, quarter and eighth size, so that patterns do not shimmer on small faces."""
+        """The picture at full, half, quarter and eighth size, so that small faces get no aliasing."""
         levels = [self.pixels]
         for _ in range(3):
             levels.append(cv2.pyrDown(levels[-1]))
@@ -107,7 +107,7 @@ BUILTIN_NAMES = tuple(_RECIPES)
 
 @cache
 def builtin_template(name: str) -> Template:
-    """The template with one of BUILTIN_NAMES, or BLACK_FILL. It is drawn when first asked for, the same every time."""
+    """One of BUILTIN_NAMES, or BLACK_FILL. It is drawn when first asked for, the same every time."""
     if name == BLACK_FILL:
         pixels = np.zeros((fabrics.SIZE, fabrics.SIZE, 3), np.uint8)
         return Template(name, pixels, drawing.flat_outline(Cut()), flat=True)
@@ -118,5 +118,5 @@ def builtin_template(name: str) -> Template:
 
 
 def builtin_templates() -> Sequence[Template]:
-    """Every drawn template. The black fill, the paper's "zero templates", is `builtin_template(BLACK_FILL)`."""
+    """Every drawn template. The paper's "zero templates" is `builtin_template(BLACK_FILL)`."""
     return tuple(map(builtin_template, BUILTIN_NAMES))

@@ -1,7 +1,7 @@
 """Texture of the eyebrows and the vote between names, after Vu, Nguyen and Pham.
 
-The functions that describe texture take `patches`, (2, height, width) grey uint8 from `matching.eyebrows`, and
-return one float32 vector: a histogram for every cell of a grid over both patches, scaled so that the whole sums to 1.
+The functions that describe texture take `patches`, (2, height, width) grey uint8 from `matching.eyebrows`,
+and return one float32 vector that sums to 1: a histogram for every cell of a grid over both patches.
 """
 
 from collections.abc import Hashable, Sequence
@@ -11,7 +11,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from maskid.errors import MaskidError
+from maskid.errors import InputError
 
 GRID = (3, 4)  # rows and columns of cells on each patch
 _GABOR_EDGES = np.array([-0.5, -0.25, -0.1, 0, 0.1, 0.25, 0.5], np.float32)
@@ -21,7 +21,7 @@ Name = TypeVar("Name", bound=Hashable)
 def lbp_histograms(patches: np.ndarray, points: int = 24, radius: float = 3) -> np.ndarray:
     """Uniform local binary patterns of P `points` on a circle of R `radius` pixels: P + 2 bins a cell."""
     if not (4 <= points <= 32 and 1 <= radius <= 8):
-        raise MaskidError(
+        raise InputError(
             f"LBP takes 4 to 32 points (P) and a radius (R) of 1 to 8, not {points} and {radius}."
         )
     from skimage.feature import local_binary_pattern
@@ -37,7 +37,7 @@ def lbp_histograms(patches: np.ndarray, points: int = 24, radius: float = 3) -> 
 def gabor_histograms(patches: np.ndarray, kernels: int = 80) -> np.ndarray:
     """Responses to a bank of 1 or 80 Gabor `kernels`: 8 bins for each kernel in each cell."""
     if kernels not in (1, 80):
-        raise MaskidError(f"The Gabor bank has 1 or 80 kernels, not {kernels}.")
+        raise InputError(f"The Gabor bank has 1 or 80 kernels, not {kernels}.")
     scaled = [patch / np.float32(127.5) for patch in _cleaned(patches)]
     responses = np.array(
         [cv2.filter2D(patch, -1, kernel) for patch in scaled for kernel in _gabor_bank(kernels)]
@@ -51,13 +51,13 @@ def chi_squared(probe: np.ndarray, photos: np.ndarray) -> np.ndarray:
 
 
 def vote(distances: np.ndarray, names: Sequence[Name], rounds: int = 100, seed: int = 0) -> dict[Name, int]:
-    """Votes for each name, most first, from the probe's (n,) distance to each candidate photo and its (n,) name.
+    """Votes for each name, most first, from the probe's distance to n candidate photos and their names.
 
-    Each of the T `rounds` draws one photo of every name, and the name with the nearest gains a vote. Ties, in a
-    round or in the total, go to the name that comes first in `names`: list the network's favourite first.
+    Each of the T `rounds` draws one photo of every name, and the name with the nearest gains a vote. Ties,
+    in a round or in the total, go to the name that comes first in `names`: list the nearest name first.
     """
     if rounds < 1:
-        raise MaskidError(f"The vote needs at least one round (T), not {rounds}.")
+        raise InputError(f"The vote needs at least one round (T), not {rounds}.")
     places = {name: place for place, name in enumerate(dict.fromkeys(names))}
     if not places:
         return {}
@@ -90,7 +90,7 @@ def _grid_histograms(codes: np.ndarray, bins: int) -> np.ndarray:
 
 @cache
 def _gabor_bank(kernels: int) -> list[np.ndarray]:
-    """One level kernel the size of an eyebrow, or 5 wavelengths x 8 directions x 2 phases. None responds to flat grey."""
+    """One level kernel the size of an eyebrow, or 5 wavelengths x 8 directions x 2 phases; all zero-mean."""
     settings = [(11.3, np.pi / 2, 0.0)]
     if kernels == 80:
         turns = np.arange(8) * np.pi / 8
