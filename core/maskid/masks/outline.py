@@ -74,7 +74,8 @@ def mask_outline(landmarks: np.ndarray, cut: Cut = Cut(), height: float = 0.0) -
     face, origin, unit = face_frame(landmarks)
     tip, chin = face[30], face[8] + 0.05j
     bridge = face[27] + (tip - face[27]) * (0.47 - 0.28 * height)
-    bridge = complex(bridge.real, min(bridge.imag, tip.imag - 0.08))
+    bridge = complex(bridge.real, min(max(bridge.imag, 0.09), tip.imag - 0.07))
+    eyelids = face[36:48].imag.max()
     sides = []
     for mirrored, jaw in ((False, face[8:17]), (True, face[8::-1])):
         flip = _mirror if mirrored else np.asarray
@@ -89,8 +90,9 @@ def mask_outline(landmarks: np.ndarray, cut: Cut = Cut(), height: float = 0.0) -
         edge.imag[1] = max(edge[1].imag, edge[2].imag + 0.1)
         span = edge[3] - top
         cheek = top + span * 0.56 + 1j * cut.sag
-        cheek = complex(cheek.real, max(cheek.imag, 0.15))
-        side = np.append(edge, (cheek, top + span.real * 0.2 + 0.3j * (cheek - top).imag))
+        cheek = complex(cheek.real, max(cheek.imag, eyelids + 0.13))
+        flank = max(0.7 * top.imag + 0.3 * cheek.imag, eyelids + 0.075)
+        side = np.append(edge, (cheek, complex(top.real + 0.2 * span.real, flank)))
         # On a turned head the nose and lips stand out past the far cheek, and the mask stretches over them.
         nose_x, tip_y = nose.real.max() + 0.1, tip.imag
         profile_y = (top.imag, tip_y - 0.04, tip_y + 0.08, max(face[57].imag, tip_y + 0.1), bottom.imag)

@@ -67,7 +67,8 @@ def mask_faces(
     others = [] if outfit.main_face_only else [face for face in faces if face is not subject]
     rng = np.random.default_rng([outfit.seed, zlib.crc32(name_key(key).encode(errors="replace"))])
     styled = [(face, *random_style(rng, outfit.templates)) for face in (subject, *others)]
-    fittings, warnings = [], []
+    fittings: list[Fitting] = []
+    warnings, masked = [], rgb
     for face, template, drawn_height in reversed(styled):  # from the back, so that nearer masks lie on top
         height = drawn_height if outfit.height is None else outfit.height
         where = "The face at x={}, y={}".format(*face.xyxy[:2])
@@ -76,7 +77,9 @@ def mask_faces(
             continue
         try:
             fitting = _fit(landmarker, face, template, height)
-            rgb = wear(rgb, fitting.landmarks, template, colour=outfit.colour, height=height)
+            if fittings:
+                _uncover(masked, rgb, fitting.landmarks)
+            masked = wear(masked, fitting.landmarks, template, colour=outfit.colour, height=height)
             fittings.append(fitting)
         except UnusableLandmarks:
             if face is subject:
@@ -84,7 +87,7 @@ def mask_faces(
             warnings.append(f"{where} is too small or turned too far, and is still bare.")
     if not fittings:
         raise InputError("The face already wears a mask. Use a photo of a bare face.")
-    return MaskedPhoto(rgb, tuple(reversed(fittings)), tuple(reversed(warnings)))
+    return MaskedPhoto(masked, tuple(reversed(fittings)), tuple(reversed(warnings)))
 
 
 def _fit(landmarker: Landmarker, face: Face, template: Template, height: float) -> Fitting:
@@ -97,6 +100,12 @@ def _fit(landmarker: Landmarker, face: Face, template: Template, height: float) 
         if inside == [False, False, True, True, True]:
             return Fitting(face, landmarks, outline)
     raise UnusableLandmarks
+
+
+def _uncover(masked: Image, original: Image, landmarks: Floats) -> None:
+    """Puts a face back, in place, in front of the masks of those behind it."""
+    hull = cv2.convexHull(np.rint(landmarks).astype(np.int32))
+    cv2.copyTo(original, cv2.fillConvexPoly(np.zeros(original.shape[:2], np.uint8), hull, (1,)), masked)
 
 
 def draw_fan(rgb: Image, outline: Floats, landmarks: Floats | None = None) -> Image:

@@ -85,7 +85,7 @@ def _grey(portrait: Image) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Training:
-    """How training went. Errors are mean distances in portrait pixels, on masked photos that were held out."""
+    """How training went. Errors are mean distances in portrait pixels, on held-out masked photos."""
 
     path: Path
     trained_on: int
