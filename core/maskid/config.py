@@ -22,6 +22,11 @@ def data_dir() -> Path:
     return platformdirs.user_data_path("maskid", appauthor=False)
 
 
+def is_demo() -> bool:
+    """Whether this is ``maskid serve --demo``, which strangers may use and so has tighter limits."""
+    return os.environ.get("MASKID_DEMO") == "1"
+
+
 def models_dir() -> Path:
     """Where downloaded and trained model files are kept."""
     return data_dir() / "models"

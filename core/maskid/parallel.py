@@ -26,6 +26,11 @@ def mark_worker() -> None:
     _thread.is_worker = True
 
 
+def cores_are_free() -> bool:
+    """Whether work started from this thread may spread over the cores."""
+    return WORKERS > 1 and not getattr(_thread, "is_worker", False)
+
+
 def map_ordered(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on every core. Only a few items are in hand at once, so memory stays flat.
 
@@ -33,7 +38,7 @@ def map_ordered(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """
     rest = iter(items)
     head = list(islice(rest, 2))
-    if len(head) < 2 or WORKERS == 1 or getattr(_thread, "is_worker", False):
+    if len(head) < 2 or not cores_are_free():
         yield from map(function, chain(head, rest))
         return
     pool = ThreadPoolExecutor(WORKERS, initializer=mark_worker)

@@ -1,14 +1,15 @@
 """A face found in a picture."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+import cv2
 import numpy as np
 
 from maskid.arrays import Floats, Image
-from maskid.faces import align
-from maskid.faces.masked import mask_probability
+from maskid.faces import align, mask_net
 from maskid.models.detectors import BOX, POINTS, SCORE
+
+_CORRECTIONS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +29,21 @@ class Face:
     confidence: float
     portrait: Image
     to_portrait: Floats
+    masked: bool
 
     @classmethod
     def from_detection(cls, rgb: Image, detection: Floats) -> "Face":
-        """Align the face of one detector row (15,)."""
+        """Align the face of one detector row (15,). A masked face's points are corrected by `mask_net`."""
         points = detection[POINTS].reshape(5, 2)
-        affine = align.similarity(points, align.CROP_POINTS + align.MARGIN)
+        for corrections_left in range(_CORRECTIONS, -1, -1):
+            affine = align.similarity(points, align.CROP_POINTS + align.MARGIN)
+            portrait = align.warp(rgb, affine, align.PORTRAIT)
+            masked, seen = mask_net.inspect(portrait)
+            if not (masked and corrections_left):
+                break
+            points = align.transform(seen, cv2.invertAffineTransform(affine))
         box = np.clip(detection[BOX], 0, rgb.shape[1::-1] * 2)
-        return cls(box, points, float(detection[SCORE]), align.warp(rgb, affine, align.PORTRAIT), affine)
+        return cls(box, points, float(detection[SCORE]), portrait, affine, masked)
 
     @classmethod
     def from_aligned(cls, crop: Image) -> "Face":
@@ -43,7 +51,8 @@ class Face:
         zoom = align.CROP / crop.shape[0]
         affine = np.array([[zoom, 0, align.MARGIN], [0, zoom, align.MARGIN]])
         box = np.array([0, 0, *crop.shape[1::-1]], np.float32)
-        return cls(box, align.CROP_POINTS / zoom, 1.0, align.portrait_of(crop), affine)
+        portrait = align.portrait_of(crop)
+        return cls(box, align.CROP_POINTS / zoom, 1.0, portrait, affine, mask_net.inspect(portrait)[0])
 
     @property
     def crop(self) -> Image:
@@ -57,7 +66,3 @@ class Face:
     def xyxy(self) -> tuple[int, int, int, int]:
         left, top, right, bottom = (round(float(edge)) for edge in self.box)
         return left, top, right, bottom
-
-    @cached_property
-    def masked(self) -> bool:
-        return mask_probability(self.crop) >= 0.5

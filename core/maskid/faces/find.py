@@ -5,7 +5,6 @@ at a fixed size, which confirms it and gives landmarks that do not depend on how
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 import cv2
 import numpy as np
@@ -17,47 +16,102 @@ from maskid.media.images import resize
 from maskid.models.detectors import BOX, POINTS, SCORE, Detector
 from maskid.parallel import map_ordered
 
+VERSION = 1
+"""Rises when a change here or in alignment moves portraits, so that caches are not reused across it."""
 ACCEPT = 0.5
 """The confidence from which a detection is a face."""
-PROPOSE = 0.25
+PROPOSE = 0.3
 """The confidence from which a place deserves a second look."""
-_SURE = 0.75  # below this, the face may be lying on its side or upside down
-_TURN_MARGIN = 0.05
 WINDOW = 128
 _FILL = 0.6  # the share of a window that its face's box spans
-_SMALL = 256
-_MAX_PROPOSALS = 1000
+_SURE = 0.8  # below this confidence, the photo may be lying on its side or upside down
+_TURN_MARGIN = 0.04
+_THUMBNAIL, _SMALL, _USUAL, _LARGEST = 160, 256, 640, 2560
+_MAX_PROPOSALS = 2000
 
 
 def find_faces(detector: Detector, rgb: Image) -> list[Face]:
     """Every face in a picture, largest first."""
-    rows = _search(detector, rgb)
-    faces = [Face.from_detection(rgb, row) for row in rows]
+    faces = [Face.from_detection(rgb, row) for row in _search(detector, rgb)]
     return sorted((face for face in faces if face.area > 0), key=lambda face: -face.area)
 
 
 def _search(detector: Detector, rgb: Image) -> Floats:
-    rows = _confirm(detector, rgb, scan(detector, rgb))
-    return rows
+    upright = _search_turned(detector, rgb, 0)
+    if len(upright) and (lying := round(-roll_of(upright[0]) / (np.pi / 2)) % 4):
+        upright = suppress(np.concatenate([upright, _search_turned(detector, rgb, lying)]))
+    if _sureness(upright) >= _SURE:
+        return upright
+    turns = _better_turns(detector, rgb, upright[0]) if len(upright) else [1, 3, 2]
+    rows = max([upright, *(_search_turned(detector, rgb, turn) for turn in turns)], key=_sureness)
+    if _sureness(rows) > max(_sureness(upright), ACCEPT + _TURN_MARGIN) + _TURN_MARGIN:
+        return rows
+    return upright if len(upright) else _filling_face(detector, rgb)
 
 
-def scan(detector: Detector, rgb: Image, side: int = 640, min_score: float = PROPOSE) -> Floats:
-    """Detections (n, 15), best first, in the whole picture shrunk to at most ``side`` pixels."""
+def _sureness(rows: Floats) -> float:
+    return float(rows[:3, SCORE].mean()) if len(rows) else 0.0
+
+
+def _search_turned(detector: Detector, rgb: Image, turns: int) -> Floats:
+    """Confirmed detections, best first, of faces that ``turns`` quarter turns would set upright."""
+
+    def confirm(row: Floats) -> Floats:
+        # A face cut off by the picture's edge looks worse in a window than it did in the scan.
+        again = look_again(detector, rgb, row)
+        return again if again is not None and again[SCORE] >= row[SCORE] - 0.1 else row
+
+    proposals = scan(detector, rgb, turns=turns)[:_MAX_PROPOSALS]
+    rows = np.array(list(map_ordered(confirm, proposals))).reshape(-1, 15)
+    return suppress(rows[rows[:, SCORE] >= ACCEPT])
+
+
+def _better_turns(detector: Detector, rgb: Image, row: Floats) -> list[int]:
+    """The quarter turn, if any, at which the surroundings of a doubtful face look more like a face."""
+    reach = 0.5 * (row[2:4] - row[0:2]).max()
+    left, top, right, bottom = np.clip(row[BOX] + (-reach, -reach, reach + 1, reach + 1), 0, None).astype(int)
+    region = rgb[top:bottom, left:right]
+    if not region.size:
+        return []
+    scores = [_detect(detector, region, WINDOW, turn)[:, SCORE].max(initial=0) for turn in (1, 2, 3)]
+    return [int(np.argmax(scores)) + 1] if max(scores) > row[SCORE] - _TURN_MARGIN else []
+
+
+def _filling_face(detector: Detector, rgb: Image) -> Floats:
+    """A last try for a photo cropped so tightly that the detector, missing the head's outline, doubts it."""
+    rows = np.concatenate([_detect(detector, rgb, side) for side in (96, 128, 192, 256)])
+    rows = rows[(rows[:, 2:4] - rows[:, 0:2]).prod(1) > 0.4 * rgb.shape[0] * rgb.shape[1]]
+    return suppress(rows[rows[:, SCORE] >= 0.42])[:1]
+
+
+def scan(detector: Detector, rgb: Image, side: int | None = None, turns: int = 0) -> Floats:
+    """Proposals (n, 15), best first, from the whole picture.
+
+    The detector sees faces from about 10 to 300 pixels, so a large picture is scanned twice: as a
+    thumbnail, and at ``side`` pixels, by default enough to show a face that has 32 in the original.
+    """
     longest = max(rgb.shape[:2])
     if longest <= _SMALL:
-        return suppress(_detect_scaled(detector, rgb, 160 / longest, min_score))
-    fine = _detect_scaled(detector, rgb, min(1, side / longest), min_score)
-    coarse = _detect_scaled(detector, rgb, 128 / longest, min_score)
-    return suppress(np.concatenate([fine, coarse]))
+        return suppress(_detect(detector, rgb, _THUMBNAIL, turns))
+    side = min(longest, side or int(np.clip(longest / 3.15, _USUAL, _LARGEST)))
+    return suppress(np.concatenate([_detect(detector, rgb, size, turns) for size in (side, WINDOW)]))
 
 
-def _detect_scaled(detector: Detector, rgb: Image, scale: float, min_score: float, pad: int = 0) -> Floats:
-    small = resize(rgb, scale)
-    step = np.divide(rgb.shape[1::-1], small.shape[1::-1])
-    if pad:
-        small = cv2.copyMakeBorder(small, pad, pad, pad, pad, cv2.BORDER_CONSTANT)
-    affine = np.column_stack([np.diag(step), (0.5 - pad) * step - 0.5])
-    return _moved(detector.detect(small, min_score), affine)
+def _detect(detector: Detector, rgb: Image, side: int, turns: int = 0) -> Floats:
+    """Run the detector on the picture, scaled to ``side`` and turned. Rows are in the picture's own frame."""
+    small = resize(rgb, side / max(rgb.shape[:2]))
+    height, width = small.shape[:2]
+    unturn = np.array(
+        [
+            [[1, 0, 0], [0, 1, 0]],
+            [[0, -1, width - 1], [1, 0, 0]],
+            [[-1, 0, width - 1], [0, -1, height - 1]],
+            [[0, 1, 0], [-1, 0, height - 1]],
+        ][turns]
+    )
+    step = np.divide(rgb.shape[1::-1], (width, height))[:, None]
+    affine = unturn * step + (step - 1) / 2 * (0, 0, 1)
+    return _moved(detector.detect(np.ascontiguousarray(np.rot90(small, turns)), PROPOSE), affine)
 
 
 def _moved(rows: Floats, affine: Floats) -> Floats:
@@ -83,7 +137,8 @@ def overlaps(boxes: Floats, others: Floats) -> Floats:
 def suppress(rows: Floats) -> Floats:
     """Keep the most confident of each group of overlapping detections, best first."""
     xywh = np.hstack([rows[:, 0:2], rows[:, 2:4] - rows[:, 0:2]])
-    return rows[np.array(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, SCORE].tolist(), 0, 0.35), int)]
+    rows = rows[np.array(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, SCORE].tolist(), 0, 0.4), int)]
+    return rows[~np.tril(overlaps(rows, rows) > 0.85, -1).any(1)] if 1 < len(rows) <= 500 else rows
 
 
 def roll_of(row: Floats) -> float:
@@ -92,11 +147,9 @@ def roll_of(row: Floats) -> float:
     return float(np.arctan2(affine[1, 0], affine[0, 0]))
 
 
-def look_again(
-    detector: Detector, rgb: Image, row: Floats, roll: float | None = None, window: int = WINDOW
-) -> Floats | None:
-    """Detect afresh in a window around ``row``, turned by ``roll``. None if no face is there."""
-    roll = roll_of(row) if roll is None else roll
+def look_again(detector: Detector, rgb: Image, row: Floats, window: int = WINDOW) -> Floats | None:
+    """Detect afresh in an upright window around a detection (15,). None if no face is there."""
+    roll = roll_of(row)
     zoom = window * _FILL / max(row[2] - row[0], row[3] - row[1], 1.0)
     turn = zoom * np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
     affine = np.column_stack([turn, window / 2 - turn @ (row[0:2] + row[2:4]) / 2])
@@ -110,13 +163,6 @@ def look_again(
     pooled = np.average(votes, axis=0, weights=votes[:, SCORE] ** 2)
     pooled[SCORE] = best[SCORE]
     return _moved(pooled[None], cv2.invertAffineTransform(affine))[0]
-
-
-def _confirm(detector: Detector, rgb: Image, proposals: Floats) -> Floats:
-    rows = map_ordered(partial(look_again, detector, rgb), proposals[:_MAX_PROPOSALS])
-    return suppress(
-        np.array([row for row in rows if row is not None and row[SCORE] >= ACCEPT]).reshape(-1, 15)
-    )
 
 
 def main_face(faces: Sequence[Face], shape: Sequence[int]) -> Face | None:

@@ -9,10 +9,14 @@ import PIL.Image
 import PIL.ImageOps
 from pi_heif import register_heif_opener
 
+from maskid import config
 from maskid.arrays import Image
 from maskid.errors import InputError
 
-MAX_PIXELS = 210_000_000
+Picture = str | Path | bytes | Image
+"""A photo's path, its file's bytes, or its pixels."""
+
+MAX_PIXELS, MAX_DEMO_PIXELS = 210_000_000, 50_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 
 register_heif_opener()
@@ -24,12 +28,13 @@ def read_rgb(source: str | Path | bytes) -> Image:
 
     Raises `InputError`, whose message leaves the file's name to the caller.
     """
-    too_large = f"The photo has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
+    limit = MAX_DEMO_PIXELS if config.is_demo() else MAX_PIXELS
+    too_large = f"The photo has more than {limit // 10**6} megapixels. Save a smaller copy."
     try:
         with PIL.Image.open(
             io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS
         ) as photo:
-            if photo.width * photo.height > MAX_PIXELS:
+            if photo.width * photo.height > limit:
                 raise InputError(too_large)
             PIL.ImageOps.exif_transpose(photo, in_place=True)
             return _to_rgb(photo)
@@ -39,6 +44,17 @@ def read_rgb(source: str | Path | bytes) -> Image:
         raise InputError("The file is empty, damaged or not a photo.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
         raise InputError(f"The photo cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def as_rgb(picture: Picture) -> Image:
+    """Read a file, or check pixels that a program passed."""
+    if not isinstance(picture, np.ndarray):
+        return read_rgb(picture)
+    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
+        raise InputError(
+            f"Pixels must be uint8 RGB, (height, width, 3); these are {picture.dtype} {picture.shape}."
+        )
+    return np.ascontiguousarray(picture)
 
 
 def _to_rgb(photo: PIL.Image.Image) -> Image:
@@ -54,6 +70,12 @@ def encode_jpeg(rgb: Image, quality: int = 95) -> bytes:
     """A JPEG file with no metadata."""
     file = io.BytesIO()
     PIL.Image.fromarray(rgb).save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
+def encode_png(rgb: Image) -> bytes:
+    file = io.BytesIO()
+    PIL.Image.fromarray(rgb).save(file, "PNG", compress_level=1)
     return file.getvalue()
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
+from maskid import config
 from maskid.arrays import Image
 from maskid.errors import InputError
 from maskid.media.folders import VIDEO_SUFFIXES
 
-MAX_SECONDS = 6 * 3600
+MAX_MINUTES, MAX_DEMO_MINUTES = 360, 2
 MAX_FRAME_PIXELS = 8192 * 4320
 # Containers that hold their own frames. Playlists, which name other files and hosts, are left out.
 _CONTAINERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg,yuv4mpegpipe,h264,hevc"
@@ -53,13 +54,13 @@ def read_frames(source: str | Path | bytes) -> Iterator[Frame]:
                 raise InputError("The file holds no video.")
             stream = container.streams.video[0]
             seconds, rate = (container.duration or 0) / av.time_base, float(stream.average_rate or 25)
-            if seconds > MAX_SECONDS:
-                raise InputError(f"The video is longer than {MAX_SECONDS // 3600} hours. Cut it into parts.")
+            _check_length(seconds)
             if stream.codec_context is None or stream.width * stream.height > MAX_FRAME_PIXELS:
                 raise InputError("The video's format is unknown, or larger than 8K. Save it as H.264.")
             total, index = stream.frames or round(seconds * rate), -1
             converter = av.video.reformatter.VideoReformatter()
             for index, frame in enumerate(container.decode(stream)):
+                _check_length(index / 240)  # a container may hide its length, but not its frames
                 rgb = converter.reformat(frame, format="rgb24").to_ndarray()
                 upright = np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
                 yield Frame(index, index / rate if frame.time is None else frame.time, upright, total)
@@ -67,3 +68,9 @@ def read_frames(source: str | Path | bytes) -> Iterator[Frame]:
                 raise InputError("The video has no frames.")
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"The video cannot be read: {error.strerror}.") from None
+
+
+def _check_length(seconds: float) -> None:
+    limit = MAX_DEMO_MINUTES if config.is_demo() else MAX_MINUTES
+    if seconds > limit * 60:
+        raise InputError(f"The video is longer than {limit} minutes. Cut it into parts.")

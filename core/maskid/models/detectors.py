@@ -1,5 +1,6 @@
 """Face detectors that run with onnxruntime. Choosing scales and turns is `maskid.faces.find`'s job."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from maskid.arrays import Floats, Image
 from maskid.models.sessions import Session, open_session
+from maskid.parallel import WORKERS, cores_are_free
 
 BOX, SCORE, POINTS = slice(0, 4), 4, slice(5, 15)
 """The columns of a detection: xyxy; confidence in 0..1; x, y of eyes, nose tip and mouth corners."""
@@ -33,8 +35,27 @@ def _cells(indices: Floats, columns: int) -> Floats:
     return np.stack([indices % columns, indices // columns], axis=1).astype(np.float32)
 
 
-def _with_free_size(path: Path) -> Session:
-    """Load a fully convolutional network that was exported for one picture size."""
+class _Network:
+    """A fully convolutional network, run at any picture size, and on every core when that pays."""
+
+    def __init__(self, path: Path, session: Session) -> None:
+        self.path, self._input = path, session.get_inputs()[0].name
+        self._graph = _with_free_size(path) if isinstance(session.get_inputs()[0].shape[2], int) else None
+        self._session = open_session(path, self._graph) if self._graph else session
+        self._large_pictures = 0
+
+    @cached_property
+    def _wide_session(self) -> Session:
+        return open_session(self.path, self._graph, threads=min(WORKERS, 4))
+
+    def _run(self, blob: Floats) -> list[Floats]:
+        wide = blob[0, 0].size > 320 * 320 and cores_are_free()
+        self._large_pictures += wide  # one picture does not repay loading a second session
+        session = self._wide_session if wide and self._large_pictures > 1 else self._session
+        return session.run(None, {self._input: blob})
+
+
+def _with_free_size(path: Path) -> bytes:
     import onnx
 
     model = onnx.load(path)
@@ -43,20 +64,17 @@ def _with_free_size(path: Path) -> Session:
     del model.graph.value_info[:]
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
-    return open_session(path, model.SerializeToString())
+    return model.SerializeToString()
 
 
-class Scrfd:
+class Scrfd(_Network):
     """InsightFace's SCRFD (Guo et al., 2021).
 
     InsightFace's own wrapper enlarges every picture to fixed sizes and takes over a second to import.
     """
 
     def __init__(self, path: Path, session: Session) -> None:
-        self.path, self._session = path, session
-        self._input = session.get_inputs()[0].name
-        if isinstance(session.get_inputs()[0].shape[2], int):
-            self._session = _with_free_size(path)
+        super().__init__(path, session)
         levels = len(session.get_outputs()) // 3
         self._strides = [8 * 2**level for level in range(levels)]
         self._anchors = 2 if levels == 3 else 1
@@ -65,7 +83,7 @@ class Scrfd:
         blob = _blob(rgb, 0)
         blob -= 127.5
         blob *= 1 / 128
-        outputs = self._session.run(None, {self._input: blob})
+        outputs = self._run(blob)
         rows = [np.empty((0, 15), np.float32)]
         for level, stride in enumerate(self._strides):
             scores, sides, points = outputs[level :: len(self._strides)]
@@ -80,15 +98,12 @@ class Scrfd:
         return np.concatenate(rows)
 
 
-class YuNet:
+class YuNet(_Network):
     """OpenCV Zoo's YuNet (Wu, Peng and Yu, 2023)."""
-
-    def __init__(self, path: Path) -> None:
-        self.path, self._session = path, _with_free_size(path)
 
     def detect(self, rgb: Image, min_score: float) -> Floats:
         blob = _blob(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), 0)
-        outputs = self._session.run(None, {"input": blob})
+        outputs = self._run(blob)
         rows = []
         for level, stride in enumerate((8, 16, 32)):
             is_face, is_object, boxes, points = (output[0] for output in outputs[level::3])
@@ -107,5 +122,5 @@ def as_detector(path: Path, session: Session) -> Detector | None:
     """Wrap a network if its outputs are those of a detector with five landmarks."""
     names = [output.name for output in session.get_outputs()]
     if "kps_8" in names and "obj_8" in names:
-        return YuNet(path)
+        return YuNet(path, session)
     return Scrfd(path, session) if len(names) in (9, 15) else None

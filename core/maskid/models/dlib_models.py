@@ -14,8 +14,9 @@ from maskid.arrays import Floats, Image
 from maskid.errors import ModelError
 from maskid.models.recognisers import Recogniser
 
-# From the standard 112-pixel crop to dlib's 150-pixel chip: the mean over 300 LFW faces.
-_CROP_TO_CHIP = np.array([[1.55, 0, -12.0], [0, 1.55, -32.0]])
+# From the standard 112-pixel crop to dlib's 150-pixel chip: the mean over 100 LFW faces.
+_CROP_TO_CHIP = np.array([[1.484, 0, -9.1], [0, 1.484, -31.9]])
+CENTRE_FILE = Path(__file__).with_name("dlib_centre.txt")  # written by `python -m benchmarks.calibrate`
 
 
 def _load(kind: Callable[[str], Any], path: Path) -> Any:
@@ -72,13 +73,18 @@ class DlibDetector:
 
 
 class DlibRecogniser(Recogniser):
+    """dlib's vectors lie far from the origin, so their mean is taken off to make a cosine meaningful."""
+
     def __init__(self, path: Path) -> None:
         self.path, self._network = path, _load(dlib.face_recognition_model_v1, path)
         self._lock = threading.Lock()
+        self.centre: Floats = np.loadtxt(CENTRE_FILE, np.float32)
 
     def run(self, crops: Sequence[Image]) -> Floats:
         chips = [cv2.warpAffine(c, _CROP_TO_CHIP, (150, 150), borderMode=cv2.BORDER_REPLICATE) for c in crops]
         with self._lock:
-            return np.array([self._network.compute_face_descriptor(chip) for chip in chips], np.float32)[
-                :, None
-            ]
+            vectors = np.array([self._network.compute_face_descriptor(chip) for chip in chips], np.float32)
+        return (vectors - self.centre)[:, None]
+
+
+load_recogniser = cache(DlibRecogniser)

@@ -77,9 +77,9 @@ def _load(source: str, files: Sequence[Path], _modified: object) -> Pack:
             detector = detector or as_detector(path, session)
             recogniser = recogniser or as_recogniser(path, session)
     if not recogniser and all(file.name in by_name for file in PACKS["dlib"].files):
-        from maskid.models.dlib_models import DlibDetector, DlibRecogniser
+        from maskid.models.dlib_models import DlibDetector, load_recogniser
 
-        recogniser = DlibRecogniser(by_name[catalogue.DLIB_RECOGNISER.name])
+        recogniser = load_recogniser(by_name[catalogue.DLIB_RECOGNISER.name])
         detector = detector or DlibDetector(
             by_name[catalogue.DLIB_CNN_DETECTOR.name], by_name[catalogue.DLIB_LANDMARKS.name]
         )

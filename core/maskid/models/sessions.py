@@ -13,13 +13,14 @@ Session = onnxruntime.InferenceSession
 _PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "CPUExecutionProvider")
 
 
-def open_session(path: Path, graph: bytes | None = None) -> Session:
+def open_session(path: Path, graph: bytes | None = None, threads: int = 1) -> Session:
     """Load the network at ``path``, or ``graph`` in its place, on a GPU if onnxruntime has one.
 
-    On the CPU an inference uses one thread. Threads may share a session; see `maskid.parallel`.
+    Threads may share a session; see `maskid.parallel`.
     """
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 4
     providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
     try:

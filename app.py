@@ -1,0 +1,5 @@
+"""The dashboard's entry point: `streamlit run app.py`."""
+
+from maskid.ui import shell
+
+shell.run()

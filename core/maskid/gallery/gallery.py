@@ -1,0 +1,209 @@
+"""`Gallery`, the front door of the library."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from maskid import config
+from maskid.errors import InputError
+from maskid.faces.face import Face
+from maskid.gallery import intake
+from maskid.gallery.doubts import flag_doubts
+from maskid.gallery.enrolment import Outcome, Submission, new_photo
+from maskid.gallery.identifier import Identification, Identifier
+from maskid.gallery.memory import Memory
+from maskid.matching.calibration import Calibration
+from maskid.matching.descriptors import Descriptor
+from maskid.matching.methods import Voting
+from maskid.media.archives import extract_zip
+from maskid.media.folders import MEDIA_SUFFIXES, person_files
+from maskid.media.images import Picture, as_rgb, encode_png
+from maskid.models.pack import Pack, chosen_source, load_pack
+from maskid.progress import Progress, silent
+from maskid.store import people, settings
+from maskid.store.database import Database
+from maskid.store.people import Person, Photo
+from maskid.store.settings import Settings
+
+
+class Gallery:
+    """Enrolled people, and recognition of them. It sees what other programs change, and is thread-safe.
+
+    Parameters
+    ----------
+    data : the store's folder, or an open store. The default is ``MASKID_DATA``, else a standard place.
+    models : a pack's name or folder. The default is ``MASKID_MODELS``, else the store's choice.
+    method, false_alarm_rate, voting : override the stored settings, for this object only.
+    progress : told of downloads and of re-embedding after a change of pack or method.
+    """
+
+    def __init__(
+        self,
+        data: str | Path | Database | None = None,
+        models: str | Path | None = None,
+        *,
+        method: str | None = None,
+        false_alarm_rate: float | None = None,
+        voting: Voting | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self._overrides: dict[str, Any] = {}
+        self.db = (
+            data
+            if isinstance(data, Database)
+            else Database(Path(data or config.data_dir()).expanduser().resolve())
+        )
+        self._models, self._progress = models, progress
+        self._saved: tuple[str, Settings] | None = None
+        self.override(method=method, false_alarm_rate=false_alarm_rate, voting=voting)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force. Reading them is cheap."""
+        stamp, saved = self.db.stamp(), self._saved
+        if saved is None or saved[0] != stamp:
+            self._saved = saved = stamp, settings.load(self.db)
+        return replace(saved[1], models=chosen_source(self._models, saved[1].models), **self._overrides)
+
+    def configure(self, **changes: Any) -> None:
+        """Store new values for fields of `Settings`."""
+        settings.change(self.db, **changes)
+
+    def override(self, **changes: Any) -> None:
+        """Like `configure`, but for this object only. Values that are None are ignored."""
+        overrides = self._overrides | {field: value for field, value in changes.items() if value is not None}
+        Settings(**overrides)
+        self._overrides, self._memory = overrides, Memory(self.db, lambda: self.settings)
+
+    def use_pack(self, source: str | Path, progress: Progress | None = None) -> None:
+        """Load a pack, re-embed the gallery with it, and only then remember it as the choice."""
+        chosen = load_pack(source, progress or self._progress).source
+        method = self.settings.method
+        if method == "uln" and not load_pack(chosen).recogniser.has_upper:
+            method = "default"
+        Gallery(self.db, chosen, method=method).current(progress or self._progress)
+        self._models = None
+        os.environ.pop("MASKID_MODELS", None)  # it would outrank the choice
+        self.configure(models=chosen, method=method)
+
+    @property
+    def pack(self) -> Pack:
+        return load_pack(str(self.settings.models), self._progress)
+
+    def current(self, progress: Progress | None = None) -> Identifier:
+        """The pipeline as of now. Cheap when nothing has changed; re-embeds if the pack or method has."""
+        return self._memory.current(progress or self._progress)
+
+    def apply_calibration(self, vector_space: str, calibration: Calibration | None) -> None:
+        """Use a calibration measured on one's own photos for that network; None goes back to the reference."""
+        with self.db.transaction():
+            self.db.put(f"calibration {vector_space}", calibration.to_json() if calibration else "")
+            self.db.announce()
+
+    def identify(self, photo: Picture) -> list[Identification]:
+        """Every face in a photo (a path, a file's bytes or RGB pixels), largest first."""
+        return self.current().identify(as_rgb(photo))
+
+    def enroll(self, name: str, *photos: Picture, face: int | None = None) -> list[Outcome]:
+        """Add photos or short videos of a person. ``face`` picks one, counting from 0 and the largest."""
+        submissions = [
+            Submission(name, str(photo), Path(photo), face)
+            if isinstance(photo, str | Path)
+            else Submission(
+                name, "photo", photo if isinstance(photo, bytes) else encode_png(as_rgb(photo)), face
+            )
+            for photo in photos
+        ]
+        return self.enroll_all(submissions)
+
+    def enroll_folder(self, folder: str | Path, progress: Progress | None = None) -> list[Outcome]:
+        """Add everyone in a folder, or a zip of one, that has a subfolder for each person."""
+        folder = Path(folder)
+        if folder.is_file() and folder.suffix.lower() == ".zip":
+            with tempfile.TemporaryDirectory(prefix="maskid-") as scratch:
+                extract_zip(folder, Path(scratch))
+                outcomes = self.enroll_folder(scratch, progress)
+            return [replace(one, label=str(Path(one.label).relative_to(scratch))) for one in outcomes]
+        if folder.is_file():
+            raise InputError(f"{folder} is one file, so say whose it is: `maskid enroll --name NAME FILE`.")
+        files = person_files(folder, MEDIA_SUFFIXES)
+        if not any(name for name, _ in files):
+            raise InputError(
+                "The folder has no subfolders with photos. Make one for each person, named after them; or give "
+                "a name to enrol these photos as one person."
+            )
+        loose = ("It is in no person's folder.",)
+        outcomes = self.enroll_all(
+            [Submission(name, str(path), path) for name, path in files if name], progress
+        )
+        return outcomes + [Outcome("", str(path), "refused", loose) for name, path in files if not name]
+
+    def enroll_all(
+        self, submissions: Sequence[Submission], progress: Progress | None = None
+    ) -> list[Outcome]:
+        """Add files under their names. One that cannot be used is refused, and the rest go on."""
+        describer = self.current(progress).describer
+        if settings.load(self.db).models is None:
+            self.configure(models=describer.pack.source)
+        outcomes = intake.take_in(self.db, describer, submissions, progress or self._progress)
+        return intake.with_warnings(self.db, self.current(progress), outcomes)
+
+    def enroll_face(self, name: str, face: Face, label: str = "camera") -> Outcome:
+        """Add a face that has been found already, such as one in front of the camera."""
+        describer, digest = (
+            self.current().describer,
+            Submission(name, label, face.portrait.tobytes()).digest(),
+        )
+        descriptor = describer.describe(face.portrait, face.masked)
+        (added,) = people.add(self.db, [new_photo(name, digest, label, face, descriptor, describer.space)])
+        outcome = (
+            Outcome(name, label, "added", photos=(added,)) if added else Outcome(name, label, "unchanged")
+        )
+        return intake.with_warnings(self.db, self.current(), [outcome])[0]
+
+    def people(self, search: str = "") -> list[Person]:
+        """Everyone, or those whose names contain ``search``."""
+        return people.search(self.db, search)
+
+    def photos(self, name: str) -> list[Photo]:
+        return people.photos_of(self.db, people.require(self.db, name))
+
+    def nearest_photo(self, person: int, probe: Descriptor) -> int | None:
+        """The number of the person's photo that is most like a face."""
+        rows = people.descriptors_of(self.db, self.current().describer.space, [person])
+        slot = -1 if probe.masked else 0
+        scores = {photo: Descriptor.from_bytes(data).vectors[slot] for photo, _, data in rows}
+        return max(scores, key=lambda photo: scores[photo] @ probe.vectors[slot], default=None)
+
+    def rename(self, name: str, new_name: str) -> None:
+        people.rename(self.db, name, new_name)
+
+    def merge(self, name: str, into: str) -> None:
+        """Give all of one person's photos and sightings to another."""
+        people.merge(self.db, name, into)
+        self._recheck([people.require(self.db, into)])
+
+    def move_photo(self, photo: int, name: str) -> None:
+        """Give a misfiled photo to another enrolled person."""
+        owners = [*people.owners(self.db, [photo]), people.require(self.db, name)]
+        people.move_photo(self.db, photo, name)
+        self._recheck(owners)
+
+    def delete_photo(self, photo: int) -> None:
+        """Delete a photo and, if it is their last, its person."""
+        owners = people.owners(self.db, [photo])
+        people.delete_photos(self.db, [photo])
+        self._recheck(owners)
+
+    def forget(self, name: str) -> None:
+        """Remove a person's name, photos, vectors and sightings from the bytes on disk."""
+        with self.db.transaction():
+            people.delete_person(self.db, people.require(self.db, name))
+        self.db.settle()
+
+    def _recheck(self, owners: Sequence[int]) -> None:
+        self.db.settle()
+        flag_doubts(self.db, self.current(), owners)

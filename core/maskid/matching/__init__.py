@@ -1,0 +1,1 @@
+"""Faces to descriptors, descriptors to candidates, candidates to a decision."""

@@ -1,0 +1,135 @@
+"""From a false-alarm rate to a threshold.
+
+Scores between different people have much the same shape for every network and population, once read in
+standard deviations above their mean. So one table gives the tail, and a `Spread` places it.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maskid.arrays import Floats, Ints
+from maskid.errors import InputError, ModelError
+from maskid.matching.descriptors import Descriptor
+
+# The deviations that one comparison in 10**RARITY exceeds, measured to 10**5 and continued from there.
+# `python -m benchmarks.calibrate` prints the measured part.
+_RARITY = np.array([-1.0, 0, 0.301, 1, 2, 3, 4, 5, 6, 30])
+_DEVIATIONS = np.array([-50.0, -3, 0, 1.3, 2.5, 3.5, 4.35, 5.15, 5.85, 21.5])
+_SAMPLE = 600  # vectors whose pairs estimate a spread
+_PRIOR_PAIRS = 12
+
+
+def deviations_for(rate: float, comparisons: int) -> float:
+    """How far above the mean a score must be for ``rate`` of strangers to reach it in any comparison."""
+    return float(np.interp(np.log10(max(comparisons, 1) / rate), _RARITY, _DEVIATIONS))
+
+
+def rate_for(deviations: float, comparisons: int) -> float:
+    """The inverse of `deviations_for`, at most 1."""
+    return min(1.0, comparisons * 10 ** -float(np.interp(deviations, _DEVIATIONS, _RARITY)))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The mean and standard deviation of the cosine between different people."""
+
+    mean: float
+    sd: float
+
+    @classmethod
+    def of(cls, scores: Floats) -> "Spread":
+        """From quantiles, so that one person enrolled under two names does not count as a likeness."""
+        low, middle, high = np.quantile(scores, [0.08, 0.5, 0.92])
+        return cls(float(low + 2 * middle + high) / 4, max(float(high - low) / 2.78, 1e-3))
+
+    def at_least(self, other: "Spread") -> "Spread":
+        return Spread(max(self.mean, other.mean), max(self.sd, other.sd))
+
+    def adapted(self, scores: Floats, people: int, masked: bool) -> "Spread":
+        """This reference spread, for a gallery of ``people`` whose ``scores`` against each other are given.
+
+        A few people say little about who else will come by, so small galleries are assumed to be of one
+        kind, as alike as RMFRD's people if masked. Evidence replaces that as the gallery grows. The result
+        is never below the reference.
+        """
+        shift, widen = (1.0, 1.3) if masked else (0.65, 1.2)
+        prior = Spread(self.mean + shift * self.sd, widen * self.sd)
+        if len(scores) < 3:
+            return prior
+        seen, pairs = Spread.of(scores), min(people * (people - 1) / 2, 4 * people)
+        trust = pairs / (pairs + _PRIOR_PAIRS)
+        cautious = seen.sd * (1 + 3 / pairs)  # a few pairs tend to miss the look-alikes
+        sd = np.sqrt(trust * cautious**2 + (1 - trust) * prior.sd**2)
+        return Spread(trust * seen.mean + (1 - trust) * prior.mean, float(sd)).at_least(self)
+
+
+def impostor_scores(first: Floats, first_people: Ints, second: Floats, second_people: Ints) -> Floats:
+    """The cosines between all rows of ``first`` and ``second`` that show different people."""
+    return (first @ second.T)[first_people[:, None] != second_people]
+
+
+def sample_rows(count: int) -> Ints:
+    """Evenly spaced rows, few enough that their pairs are cheap at any size."""
+    return np.linspace(0, count - 1, min(count, _SAMPLE)).astype(int)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A network's reference spreads when both faces are ``bare``, one is masked (``mixed``), or both."""
+
+    bare: Spread
+    mixed: Spread
+    masked: Spread
+
+    def between(self, one_masked: bool, other_masked: bool) -> Spread:
+        return (self.bare, self.mixed, self.masked)[int(one_masked) + int(other_masked)]
+
+    @classmethod
+    def fit(cls, descriptors: Sequence[Descriptor], people: Sequence[object]) -> "Calibration":
+        """Measure the spreads on labelled faces. A case with too few faces borrows from the others."""
+        _, labels = np.unique([str(person) for person in people], return_inverse=True)
+        masked = np.array([descriptor.masked for descriptor in descriptors], bool)
+
+        def spread(one: Ints, other: Ints, slot: int) -> Spread | None:
+            sides = [rows[sample_rows(len(rows))] for rows in (one, other)]
+            if min(len(set(labels[rows])) for rows in sides) < 5:
+                return None
+            first, second = (np.stack([descriptors[row].vectors[slot] for row in rows]) for rows in sides)
+            return Spread.of(impostor_scores(first, labels[sides[0]], second, labels[sides[1]]))
+
+        bare_rows, masked_rows, everyone = (
+            np.flatnonzero(~masked),
+            np.flatnonzero(masked),
+            np.arange(len(masked)),
+        )
+        mixed = spread(bare_rows, masked_rows, -1) or spread(everyone, everyone, -1)
+        if mixed is None:
+            raise InputError("A calibration needs faces of at least five people.")
+        return cls(
+            spread(bare_rows, bare_rows, 0) or mixed, mixed, spread(masked_rows, masked_rows, -1) or mixed
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Calibration":
+        return cls(**{case: Spread(**spread) for case, spread in json.loads(text).items()})
+
+
+def read_calibrations(path: Path) -> dict[str, Calibration]:
+    """A file of calibrations by vector space, such as a pack's ``calibration.json``; empty if it is absent."""
+    try:
+        listed = json.loads(path.read_bytes()) if path.is_file() else {}
+        return {space: Calibration.from_json(json.dumps(cases)) for space, cases in listed.items()}
+    except (ValueError, TypeError, AttributeError):
+        raise ModelError(f"{path} is damaged. Delete it to use the cautious default thresholds.") from None
+
+
+def write_calibrations(path: Path, calibrations: dict[str, Calibration]) -> None:
+    listed = {space: asdict(calibration) for space, calibration in calibrations.items()}
+    path.write_text(json.dumps(listed, indent=1) + "\n")

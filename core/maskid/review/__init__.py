@@ -1,0 +1,1 @@
+"""Sightings, verdicts on them, and what the verdicts teach."""

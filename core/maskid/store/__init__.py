@@ -1,0 +1,1 @@
+"""One DuckDB file, and all the SQL that touches it."""

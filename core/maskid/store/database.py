@@ -1,0 +1,262 @@
+"""Access to the store's file, shared between threads and between programs.
+
+DuckDB lets one process hold a file. So each transaction takes a lock, attaches the file to an in-memory
+database (about a millisecond) and detaches it again, and other programs take their turns in between.
+"""
+
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from maskid.errors import StoreError
+from maskid.store.schema import MIGRATIONS
+
+FILE_NAME = "maskid.duckdb"
+Connection = duckdb.DuckDBPyConnection
+
+_WAIT_SECONDS = 120
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "storage_compatibility_version": "v1.4.0",
+    "python_enable_replacements": False,
+    "temp_directory": "",  # nothing spills to files that forgetting would miss
+}
+_FILE_TURN = threading.RLock()  # the umask, and DuckDB's hold on a file, belong to the whole process
+
+
+class Database:
+    """The store in ``folder``, which is made if need be; or, for None, one that lives in memory."""
+
+    def __init__(self, folder: Path | None, max_photos: int | None = None) -> None:
+        self.folder, self.max_photos = folder, max_photos
+        self._sql = duckdb.connect(config=_CONFIG)
+        self._turn = _FILE_TURN if folder else threading.RLock()
+        self._in_transaction = False
+        self._stamp = ""
+        if folder is None:
+            _migrate(self._sql, 0)
+            return
+        self._file_lock = FileLock(folder / "maskid.lock", mode=0o600)
+        with self._exclusive():
+            if not self.path.exists():
+                with self._building(self.path):
+                    _migrate(self._sql, 0)
+            if (version := self._version_of(self.path)) < len(MIGRATIONS):
+                with self.transaction() as sql:
+                    _migrate(sql, version)
+            with suppress(StoreError):  # such as a full disk, which must not lock anyone out
+                self.settle()
+
+    @property
+    def path(self) -> Path:
+        if self.folder is None:
+            raise StoreError("This gallery lives in memory and has no file.")
+        return self.folder / FILE_NAME
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends. A nested one joins the outer."""
+        with self._turn:
+            if self._in_transaction:
+                yield self._sql
+                return
+            with self._exclusive(), self._attached(self.path, "store") if self.folder else nullcontext():
+                self._sql.begin()
+                self._in_transaction = True
+                try:
+                    yield self._sql
+                except BaseException:
+                    self._sql.rollback()
+                    raise
+                finally:
+                    self._in_transaction = False
+                self._sql.commit()
+
+    def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+        """Run one statement and return its rows."""
+        with self.transaction() as sql:
+            return sql.execute(query, parameters).fetchall()
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(query, *parameters)
+        return rows[0][0] if rows else None
+
+    def new_ids(self, count: int = 1) -> list[int]:
+        """Rising numbers that no row of any table has had."""
+        return sorted(row[0] for row in self.rows("SELECT nextval('ids') FROM range(?)", count))
+
+    def insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
+        """Add rows that give every column of one of the schema's tables."""
+        with self.transaction() as sql:
+            for start in range(0, len(rows), 256):
+                some = rows[start : start + 256]
+                marks = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
+                sql.execute(f"INSERT INTO {table} VALUES {marks}", [cell for row in some for cell in row])
+
+    def get(self, key: str) -> str | None:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def put(self, key: str, value: str) -> None:
+        self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def announce(self) -> None:
+        """Inside a transaction that changes the gallery or the settings, tell every program to look again."""
+        self._stamp = secrets.token_hex(8)
+        if self.folder:
+            with (self.folder / "maskid.stamp").open("r+" if self.stamp() else "w") as file:
+                file.write(self._stamp)
+
+    def stamp(self) -> str:
+        """Changes with every `announce`. Reading it takes no lock, so video can afford it every frame."""
+        try:
+            return (self.folder / "maskid.stamp").read_text() if self.folder else self._stamp
+        except FileNotFoundError:
+            return ""
+
+    def owe_rewrite(self) -> None:
+        """Note, in the transaction that deletes them, that rows must also leave the file's bytes."""
+        self.put("rewrite", "owed")
+
+    def settle(self) -> None:
+        """Replace the file by a fresh copy if that is owed. Opening a store finishes what a crash left."""
+        with self._exclusive():
+            if self.folder and self.get("rewrite"):
+                self._copy(self.path, self.path)
+
+    def backup(self, target: Path) -> None:
+        """Write the whole store to one new file."""
+        if target.exists():
+            raise StoreError(f"{target} exists already. Choose another name.")
+        self._copy(self.path, target)
+
+    @classmethod
+    def restore(cls, backup: Path, folder: Path) -> Path | None:
+        """Make a backup the store of ``folder``. Returns where the store it replaces, even a damaged one, went."""
+        if not backup.is_file():
+            raise StoreError(f"There is no backup at {backup}.")
+        self = cls(None)
+        self.folder, self._turn = folder, _FILE_TURN
+        self._file_lock = FileLock(folder / "maskid.lock", mode=0o600)
+        with self._exclusive():
+            self._version_of(backup)
+            incoming, kept = folder / "maskid.incoming", None
+            self._copy(backup, incoming)
+            if self.path.exists():
+                kept = folder / f"replaced-{secrets.token_hex(4)}.duckdb"
+                if _log_of(self.path).exists():
+                    _log_of(self.path).replace(_log_of(kept))
+                self.path.replace(kept)
+            incoming.replace(self.path)
+        self = cls(folder)
+        with self.transaction():
+            self.put("epoch", secrets.token_hex(8))
+            self.announce()
+        return kept
+
+    def _copy(self, source: Path, target: Path) -> None:
+        with self._exclusive():
+            if source == self.path:
+                self.rows("SELECT 1")  # folds in the log that a killed program may have left
+            with self._building(target), self._attached(source, "old", read_only=True):
+                self._sql.execute("COPY FROM DATABASE old TO new; DELETE FROM new.meta WHERE key = 'rewrite'")
+
+    @contextmanager
+    def _building(self, target: Path) -> Iterator[None]:
+        """Attach an empty file that becomes ``target`` in one step, once it is whole."""
+        partial = target.with_name(target.name + ".partial")
+        leftovers = (partial, _log_of(partial))
+        try:
+            for path in leftovers:
+                path.unlink(missing_ok=True)
+            with self._attached(partial, "new"):
+                yield
+                self._sql.execute("CHECKPOINT new")
+            partial.replace(target)
+        finally:
+            for path in leftovers:
+                path.unlink(missing_ok=True)
+
+    def _version_of(self, path: Path) -> int:
+        try:
+            with self._attached(path, "old", read_only=True):
+                version = int(
+                    self._sql.execute("SELECT value FROM meta WHERE key = 'format'").fetchall()[0][0]
+                )
+        except (duckdb.Error, IndexError, ValueError) as error:
+            raise _explained(error, path) from None
+        if version > len(MIGRATIONS):
+            raise StoreError(f"{path} was written by a newer maskid. Upgrade maskid; the file is unchanged.")
+        return version
+
+    @contextmanager
+    def _attached(self, path: Path, name: str, read_only: bool = False) -> Iterator[None]:
+        if name == "store" and not path.exists():
+            raise StoreError(f"The store {path} has gone. Put it back, or restart maskid to begin a new one.")
+        quoted = str(path).replace("'", "''")
+        self._sql.execute(f"ATTACH '{quoted}' AS {name} (TYPE duckdb, READ_ONLY {read_only}); USE {name}")
+        try:
+            yield
+        finally:
+            try:
+                self._sql.execute(f"USE memory; DETACH {name}")
+            except duckdb.Error:  # a full disk can stop the checkpoint; what was committed is in the log
+                self._sql.close()
+                self._sql = duckdb.connect(config=_CONFIG)
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        """Hold the store against other threads and programs. Files made meanwhile are their owner's only."""
+        with self._turn:
+            if self.folder is None:
+                yield
+                return
+            umask = os.umask(0o077)
+            try:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with self._file_lock.acquire(timeout=_WAIT_SECONDS, poll_interval=0.005):
+                    yield
+            except Timeout:
+                raise StoreError(
+                    f"Another program is keeping {self.path} busy. Try again when it ends."
+                ) from None
+            except (duckdb.OperationalError, duckdb.FatalException, OSError) as error:
+                raise _explained(error, self.path) from None
+            finally:
+                os.umask(umask)
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(path.name + ".wal")
+
+
+def _migrate(sql: Connection, version: int) -> None:
+    for script in MIGRATIONS[version:]:
+        sql.execute(script)
+    sql.execute("INSERT OR REPLACE INTO meta VALUES ('format', ?)", [str(len(MIGRATIONS))])
+
+
+def _explained(error: Exception, path: Path) -> StoreError:
+    said = str(error).splitlines()[0]
+    if any(words in said.lower() for words in ("no space", "too large", "quota", "not enough space")):
+        return StoreError(
+            f"The disk that holds {path} is full. Free some space and try again; nothing is lost."
+        )
+    if "lock" in said.lower().replace("block", ""):
+        return StoreError(f"Another program has {path} open. Close it and try again.")
+    if isinstance(error, OSError) or any(words in said for words in ("Permission denied", "No such file")):
+        return StoreError(
+            f"A file of the store cannot be used ({said}). Check the folder and its permissions."
+        )
+    return StoreError(
+        f"{path} is damaged or not a maskid store, and was left as it is. Bring back a backup with "
+        f"`maskid restore FILE`, or move the file away to start afresh. ({said})"
+    )

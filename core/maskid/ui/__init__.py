@@ -1,0 +1,1 @@
+"""Widgets and plots that pages share. The only package that imports Streamlit."""
