@@ -7,11 +7,11 @@ from maskid.faces import align
 from maskid.faces.face import Face
 
 _SMALL_PIXELS = 48
-_BLURRED = 0.05
+_BLURRED = 0.095
 
 
 def sharpness(face: Face) -> float:
-    """Fine detail around the eyes, relative to their contrast: about 0.03 when blurred, 0.2 when crisp."""
+    """Fine detail around the eyes, relative to their contrast: about 0.06 when blurred, 0.2 when crisp."""
     eyes = cv2.GaussianBlur(
         cv2.cvtColor(face.crop[30:66, 24:88], cv2.COLOR_RGB2GRAY).astype(np.float32), (3, 3), 0
     )
@@ -26,7 +26,7 @@ def frontality(face: Face) -> float:
 
 def quality(face: Face) -> float:
     """A weight in 0..1 that favours sharp, frontal and confident faces."""
-    return min(sharpness(face) / 0.15, 1.0) * (0.2 + 0.8 * frontality(face)) * face.confidence
+    return min(sharpness(face) / 0.2, 1.0) * (0.2 + 0.8 * frontality(face)) * face.confidence
 
 
 def quality_warnings(face: Face) -> tuple[str, ...]:

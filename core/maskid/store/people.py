@@ -76,20 +76,27 @@ def names(db: Database, after: int = 0) -> dict[int, str]:
     return dict(db.rows("SELECT id, name FROM people WHERE id > ? ORDER BY id", after))
 
 
-_MATCHES = "contains(strip_accents(lower(key)), strip_accents(lower(?)))"
+_PEOPLE = """SELECT people.id, name, count(*), count(*) FILTER (unlike OR resembles IS NOT NULL) AS flagged
+    FROM people JOIN photos ON person = people.id AND NOT lookalike"""
+_FOUND = f"""{_PEOPLE} WHERE contains(strip_accents(lower(key)), strip_accents(lower(?)))
+    GROUP BY people.id, name, key HAVING flagged >= ?"""
 
 
-def count(db: Database, text: str = "") -> int:
-    return db.value(f"SELECT count(*) FROM people WHERE {_MATCHES}", name_key(text))
+def get(db: Database, person: int | None) -> Person | None:
+    rows = db.rows(f"{_PEOPLE} WHERE people.id = ? GROUP BY ALL", person)
+    return Person(*rows[0]) if rows else None
 
 
-def search(db: Database, text: str = "", offset: int = 0, limit: int | None = None) -> list[Person]:
+def count(db: Database, text: str = "", flagged: bool = False) -> int:
+    return db.value(f"SELECT count(*) FROM ({_FOUND})", name_key(text), int(flagged))
+
+
+def search(
+    db: Database, text: str = "", flagged: bool = False, offset: int = 0, limit: int | None = None
+) -> list[Person]:
     """People whose names contain ``text``, ignoring case and accents, in alphabetical order."""
-    query = f"""
-        SELECT people.id, name, count(*), count(*) FILTER (unlike OR resembles IS NOT NULL)
-        FROM people JOIN photos ON person = people.id AND NOT lookalike WHERE {_MATCHES}
-        GROUP BY people.id, name, key ORDER BY strip_accents(lower(key)), people.id LIMIT ? OFFSET ?"""
-    return [Person(*row) for row in db.rows(query, name_key(text), limit, offset)]
+    query = f"{_FOUND} ORDER BY strip_accents(lower(key)), people.id LIMIT ? OFFSET ?"
+    return [Person(*row) for row in db.rows(query, name_key(text), int(flagged), limit, offset)]
 
 
 def photos_of(db: Database, person: int, offset: int = 0, limit: int | None = None) -> list[Photo]:
