@@ -19,6 +19,7 @@ _COMMANDS = {
     "forget": "gallery:forget",
     "mask": "mask:mask",
     "evaluate": "evaluate:evaluate",
+    "runs": "evaluate:runs",
     "train": "train:train",
     "train-eyebrows": "eyebrows:train_eyebrows",
     "models": "admin:models",
