@@ -178,13 +178,18 @@ def test_a_cut_template_keeps_the_mask_and_nothing_of_the_wearer(face):
     assert np.abs(at(wear(*face, kept), points[48:]) - at(wearing, points[48:])).mean() < 20
 
 
-def test_an_outline_is_adjusted_along_its_own_axes(face):
-    outline = mask_outline(face[1])
-    up = outline[7] - outline[0]
-    assert cutting.adjust_outline(outline) == pytest.approx(outline)
-    moved = cutting.adjust_outline(outline, top=0.1, bottom=0.2)
-    assert moved[[0, 7]] == pytest.approx(np.array([outline[0] - 0.2 * up, outline[7] + 0.1 * up]))
-    assert (cutting.adjust_outline(outline, sideways=0.1)[:, 0] > outline[:, 0]).all()
+def test_the_suggested_outline_lies_on_the_mask(pack, astronaut):
+    wearing = mask_photo(pack, load_landmarker(), astronaut, Outfit([builtin_template(BLACK_FILL)])).rgb
+    picture, outline = cutting.close_up(wearing, find_faces(pack.detector, wearing)[0], load_landmarker())
+    assert (picture[silhouette(outline, picture.shape) > 0] < 30).mean() > 0.85
+
+
+def test_templates_are_found_by_name_or_by_kind():
+    kept = {"n95": cutting.template_to_bytes(builtin_template(BLACK_FILL))}
+    assert [template.name for template in cutting.templates_named("N95", kept)] == ["n95"]
+    assert len(cutting.templates_named("kn95", kept)) == 3
+    with pytest.raises(InputError, match="Surgical, blue"):
+        cutting.templates_named("scarf", kept)
 
 
 @pytest.mark.parametrize(

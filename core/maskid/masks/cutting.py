@@ -2,14 +2,20 @@
 
 import io
 import zipfile
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
 from maskid.errors import InputError
+from maskid.faces import align
+from maskid.faces.face import Face
+from maskid.faces.landmarks import Landmarker
 from maskid.masks.outline import POINT_NAMES, Cut, mask_outline, silhouette, to_complex, usable
-from maskid.masks.templates import Template
+from maskid.masks.templates import BLACK_FILL, BUILTIN_NAMES, Template, builtin_template
+from maskid.names import name_key
 
+_CLOSE_UP = 512
 _LONGEST_SIDE = 384
 _SMALLEST_SIDE = 24
 
@@ -18,22 +24,18 @@ def suggest_outline(landmarks68: np.ndarray) -> np.ndarray:
     """A first (14, 2) outline of the real mask on a face. It errs inwards, since landmarks slip there."""
     if not usable(landmarks68):
         raise InputError("The face is too small or turned too far. Use a photo taken from the front.")
-    outline = mask_outline(landmarks68, Cut((0.95, 0.95, 0.95, 0.92), drop=0.2))
-    return adjust_outline(outline, width=0.94, top=-0.04, bottom=-0.06)
+    outline = mask_outline(landmarks68, Cut((0.9, 0.9, 0.9, 0.87), drop=0.2))
+    middle = (outline[0] + outline[7]) / 2
+    upwards = (outline[7] - middle) / np.linalg.norm(outline[7] - middle)
+    return outline - 0.1 * np.outer((outline - middle) @ upwards, upwards)
 
 
-def adjust_outline(
-    outline: np.ndarray, *, sideways: float = 0.0, width: float = 1.0, top: float = 0.0, bottom: float = 0.0
-) -> np.ndarray:
-    """Moves a whole outline along its own axes.
-
-    `sideways` shifts it right, `top` raises its top and `bottom` lowers its chin, each as a share of its
-    height. `width` is a factor.
-    """
-    chin, up = outline[0], outline[7] - outline[0]
-    axes = np.array([(-up[1], up[0]), up])
-    across, along = np.linalg.solve(axes.T, (outline - chin).T)
-    return chin + np.column_stack([across * width + sideways, along * (1 + top + bottom) - bottom]) @ axes
+def close_up(rgb: np.ndarray, face: Face, landmarker: Landmarker) -> tuple[np.ndarray, np.ndarray]:
+    """A large upright picture of a masked face to cut from, and the suggested (14, 2) outline in it."""
+    zoom = np.array([[4.0, 0, -4 * 24], [0, 4.0, -4 * 40]])  # the portrait from the forehead to the neck
+    picture = align.warp(rgb, zoom @ np.vstack([face.to_portrait, (0, 0, 1)]), _CLOSE_UP)
+    outline = suggest_outline(align.transform(landmarker.on_portrait(face.portrait), zoom))
+    return picture, np.clip(outline, 0, _CLOSE_UP - 1)
 
 
 def cut_template(name: str, rgb: np.ndarray, outline: np.ndarray) -> Template:
@@ -73,6 +75,11 @@ def _check_outline(outline: np.ndarray, shape: tuple[int, ...]) -> None:
         )
 
 
+def thumbnail(template: Template) -> np.ndarray:
+    """The template's picture as RGBA, clear outside its outline."""
+    return np.dstack([template.pixels, silhouette(template.outline, template.pixels.shape)])
+
+
 def template_to_bytes(template: Template) -> bytes:
     """The picture and outline of a template, as a NumPy archive."""
     buffer = io.BytesIO()
@@ -87,3 +94,20 @@ def template_from_bytes(name: str, data: bytes) -> Template:
             return Template(name, archive["pixels"], archive["outline"])
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f'The template "{name}" is damaged. Delete it and cut it again.') from error
+
+
+def template_names(kept: Mapping[str, bytes]) -> list[str]:
+    """Every template on offer: the user's `kept` ones, the drawn ones, and the black fill."""
+    return [*kept, *BUILTIN_NAMES, BLACK_FILL]
+
+
+def templates_named(text: str, kept: Mapping[str, bytes]) -> list[Template]:
+    """The template with this name or else all whose names start with it, ignoring case: "KN95" is three."""
+    wanted, names = name_key(text).casefold(), template_names(kept)
+    exact = [text] if text in names else [name for name in names if name.casefold() == wanted]
+    found = exact or [name for name in names if wanted and name.casefold().startswith(wanted)]
+    if not found:
+        raise InputError(f"There is no template named {text}. Choose from: {'; '.join(names)}.")
+    return [
+        template_from_bytes(name, kept[name]) if name in kept else builtin_template(name) for name in found
+    ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import PIL.ImageColor
 
 from maskid.arrays import Floats, Image
 from maskid.errors import InputError
@@ -14,7 +15,7 @@ from maskid.faces.find import find_faces, main_face
 from maskid.faces.landmarks import Landmarker
 from maskid.masks.fabrics import Colour
 from maskid.masks.outline import TRIANGLES, fixed_point, mask_outline, rounded, usable
-from maskid.masks.synthesis import UnusableLandmarks, random_style, wear
+from maskid.masks.synthesis import UnusableLandmarks, check_height, random_style, wear
 from maskid.masks.templates import Template
 from maskid.models.pack import Pack
 from maskid.names import name_key
@@ -29,6 +30,23 @@ class Outfit:
     height: float | None = None
     seed: int = 0
     main_face_only: bool = False
+
+    def __post_init__(self) -> None:
+        if self.seed < 0:
+            raise InputError(f"The seed is a whole number from 0 up, not {self.seed}.")
+        if self.height is not None:
+            check_height(self.height)
+
+
+def colour_named(text: str) -> Colour:
+    """The RGB of a CSS colour, such as "navy" or "#3366cc"."""
+    try:
+        red, green, blue = (min(level, 255) for level in PIL.ImageColor.getrgb(text.strip())[:3])
+    except ValueError:
+        raise InputError(
+            f"{text} is not a colour. Use a name such as navy, or digits such as #3366cc."
+        ) from None
+    return red, green, blue
 
 
 @dataclass(frozen=True, eq=False)

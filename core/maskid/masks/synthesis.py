@@ -24,6 +24,11 @@ class UnusableLandmarks(InputError):
         super().__init__(message)
 
 
+def check_height(height: float) -> None:
+    if not -1 <= height <= 1:
+        raise InputError(f"A mask's height runs from -1 (low) to 1 (high), not {height}.")
+
+
 def wear(
     rgb: np.ndarray,
     landmarks68: np.ndarray,
@@ -37,8 +42,7 @@ def wear(
     `colour` dyes the mask and keeps its folds. `height` runs from -1 (just over the tip of the nose) to 1
     (just under the eyes). Only the mask, its soft edge and its ear loops change pixels.
     """
-    if not -1 <= height <= 1:
-        raise InputError(f"A mask's height runs from -1 (low) to 1 (high), not {height}.")
+    check_height(height)
     if not usable(landmarks68):
         raise UnusableLandmarks
     face, origin, unit = face_frame(landmarks68)
