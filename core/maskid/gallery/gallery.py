@@ -103,6 +103,10 @@ class Gallery:
             self.db.put(f"calibration {vector_space}", calibration.to_json() if calibration else "")
             self.db.announce()
 
+    def applied_calibrations(self) -> list[str]:
+        """The vector spaces that `apply_calibration` is in force for."""
+        return self.db.keys("calibration ")
+
     def identify(self, photo: Picture) -> list[Identification]:
         """Every face in a photo (a path, a file's bytes or RGB pixels), largest first."""
         return self.current().identify(as_rgb(photo))

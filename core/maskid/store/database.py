@@ -105,6 +105,11 @@ class Database:
     def get(self, key: str) -> str | None:
         return self.value("SELECT value FROM meta WHERE key = ?", key)
 
+    def keys(self, prefix: str) -> list[str]:
+        """What follows ``prefix`` in the keys that have a value."""
+        rows = self.rows("SELECT key FROM meta WHERE starts_with(key, ?) AND value != ''", prefix)
+        return [key.removeprefix(prefix) for (key,) in rows]
+
     def put(self, key: str, value: str) -> None:
         self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 

@@ -105,6 +105,12 @@ def photos_of(db: Database, person: int, offset: int = 0, limit: int | None = No
         return list(photos(db, [row[0] for row in db.rows(query, person, limit, offset)]).values())
 
 
+def lookalikes_of(db: Database, person: int, limit: int) -> list[Photo]:
+    """The newest faces that verdicts say are not this person."""
+    query = "SELECT id FROM photos WHERE person = ? AND lookalike ORDER BY id DESC LIMIT ?"
+    return list(photos(db, [row[0] for row in db.rows(query, person, limit)]).values())
+
+
 def photos(db: Database, ids: Sequence[int]) -> dict[int, Photo]:
     query = f"""SELECT photos.id, person, label, masked, portrait, warnings, people.name, unlike
         FROM photos LEFT JOIN people ON people.id = resembles WHERE {among(ids, "photos.id")} ORDER BY 1"""

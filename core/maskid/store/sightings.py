@@ -81,6 +81,10 @@ def get(db: Database, ids: Sequence[int]) -> list[Sighting]:
     return [found[id] for id in ids if id in found]
 
 
+def existing(db: Database, ids: Sequence[int]) -> list[int]:
+    return [row[0] for row in db.rows(f"SELECT id FROM sightings WHERE {among(ids)}")]
+
+
 def count(db: Database, wanted: Filter) -> int:
     condition, values = wanted.sql()
     return db.value(f"SELECT count(*) FROM sightings WHERE {condition}", *values)

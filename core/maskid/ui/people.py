@@ -74,6 +74,14 @@ def edit(gallery: Gallery, person: Person) -> None:
     for photo in people.photos_of(gallery.db, person.id, first, _PHOTOS_A_PAGE):
         with grid.container(border=True, width=200, gap="xsmall"):
             _photo(gallery, person, photo)
+    if lookalikes := people.lookalikes_of(gallery.db, person.id, _PHOTOS_A_PAGE):
+        with st.expander("Faces marked in review as not this person"), st.container(horizontal=True):
+            for photo in lookalikes:
+                with st.container(width=110, gap="xsmall"):
+                    st.image(photo.jpeg, width="stretch")
+                    st.button(
+                        "Remove", key=f"remove {photo.id}", on_click=gallery.delete_photo, args=(photo.id,)
+                    )
 
 
 def _photo(gallery: Gallery, person: Person, photo: Photo) -> None:

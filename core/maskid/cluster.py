@@ -1,0 +1,66 @@
+"""Per-photo work on a Ray cluster. Every node needs maskid, and the photos and models at the same paths."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from maskid import config
+from maskid.errors import MaskidError
+from maskid.parallel import mark_worker
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BATCH, _RETRIES = 32, 5
+
+
+def _work(function: Callable[[T], R], items: list[T]) -> list[R]:
+    mark_worker()  # Ray gives each task one core
+    return [function(item) for item in items]
+
+
+def _connect(address: str) -> None:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # it would copy the whole checkout, store included
+    import ray
+
+    shared = {
+        "MASKID_DATA": str(config.data_dir()),
+        "MASKID_LANDMARKS": os.environ.get("MASKID_LANDMARKS", ""),
+    }
+    local = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+    ray.init(address, runtime_env={"env_vars": shared}, log_to_driver=False, logging_level="error", **local)
+
+
+def map_on_ray(function: Callable[[T], R], items: Iterable[T], address: str) -> Iterator[R]:
+    """Like `map`. Ray runs a batch again if its worker dies, so ``function`` must be safe to repeat."""
+    try:
+        import ray
+    except ImportError:
+        raise MaskidError('Ray is not installed. In maskid\'s folder, run `pip install ".[ray]"`.') from None
+    try:
+        if not ray.is_initialized():
+            _connect(address)
+    except (ConnectionError, ValueError) as error:
+        raise MaskidError(f"There is no Ray cluster at {address}: {error}") from None
+    task, job, rest = ray.remote(max_retries=_RETRIES)(_work), ray.put(function), iter(items)
+    pending: deque[ray.ObjectRef] = deque()
+    try:
+        while True:
+            while len(pending) < 3 * ray.cluster_resources().get("CPU", 1) and (
+                batch := list(islice(rest, _BATCH))
+            ):
+                pending.append(task.remote(job, batch))
+            if not pending:
+                return
+            yield from ray.get(pending.popleft())
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", None) or error
+        raise (
+            cause if isinstance(cause, MaskidError) else MaskidError(f"A Ray worker failed: {cause}")
+        ) from None
+    finally:
+        for reference in pending:
+            ray.cancel(reference)
