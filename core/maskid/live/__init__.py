@@ -1,0 +1,1 @@
+"""Identification in moving pictures: video files and live cameras."""

@@ -1,0 +1,81 @@
+"""The connection between a browser's camera and a `Stream`, and what to say when there is none."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+import av
+import streamlit_webrtc.relay
+from aiortc import MediaStreamTrack
+from aiortc.contrib.media import MediaRelay
+from streamlit_webrtc import webrtc_streamer
+
+from maskid.live.stream import Stream
+from maskid.store.settings import Settings
+
+_SIDE = 640
+
+
+class _NewestFrameRelay(MediaRelay):
+    """The stock relay queues frames without limit for an encoder that falls behind. This one drops them."""
+
+    def subscribe(self, track: MediaStreamTrack, buffered: bool = False) -> MediaStreamTrack:
+        return super().subscribe(track, buffered)
+
+
+streamlit_webrtc.relay.MediaRelay = _NewestFrameRelay  # type: ignore[misc]
+
+
+def is_secure(url: str) -> bool:
+    """Whether browsers let a page at this address use the camera."""
+    parts = urlsplit(url)
+    host = parts.hostname or "localhost"
+    try:
+        return parts.scheme == "https" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def ice_servers(settings: Settings) -> list[dict[str, str]]:
+    """The relay in the settings. The list is given even if empty, or the component would use Google's."""
+    login = {"username": settings.ice_user, "credential": settings.ice_password} if settings.ice_user else {}
+    return [{"urls": settings.ice_server, **login}] if settings.ice_server else []
+
+
+def player(stream: Stream) -> bool:
+    """Show the video with its start button and camera picker. Returns whether the visitor has started it."""
+    converter = av.video.reformatter.VideoReformatter()
+
+    def annotate(frame: av.VideoFrame) -> av.VideoFrame:
+        # Browsers change the size as the connection warms up. One size keeps tracks, and lettering, as they are.
+        scale = _SIDE / max(frame.width, frame.height)
+        width, height = (2 * max(1, round(side * scale / 2)) for side in (frame.width, frame.height))
+        rgb = converter.reformat(frame, width, height, "rgb24").to_ndarray()
+        return av.VideoFrame.from_ndarray(stream.annotate(rgb), format="rgb24")
+
+    state = webrtc_streamer(
+        "camera",
+        rtc_configuration={"iceServers": ice_servers(stream.gallery.settings)},
+        media_stream_constraints={
+            "audio": False,
+            "video": {"width": {"ideal": _SIDE}, "height": {"ideal": 480}, "frameRate": {"ideal": 30}},
+        },
+        video_frame_callback=annotate,
+        async_processing=False,  # `annotate` never waits, and a thread between would add a frame of delay
+        sendback_audio=False,
+        media_toggle_controls=False,
+        video_html_attrs={
+            "autoPlay": True,
+            "controls": False,
+            "muted": True,
+            "playsInline": True,
+            "style": {"width": "100%", "borderRadius": "0.5rem"},
+        },
+        translations={
+            "start": "Start camera",
+            "stop": "Stop camera",
+            "select_device": "Choose camera",
+            "device_access_denied": "The browser refused the camera. Allow it beside the address bar.",
+            "device_not_available": "No camera was found, or another program is using it.",
+        },
+    ).state
+    return state.playing or state.signalling
