@@ -1,8 +1,8 @@
 """How well synthetic masks land, and how fast `maskid mask` runs.
 
-    python -m benchmarks.masks LFW_FOLDER --models PACK [--judge YUNET.onnx]
+    python -m benchmarks.masks [--coverage-photos N] [--speed-photos N]
 
-Uses the first photo of people at odd places in sorted order, who play no part in any tuning.
+Uses the first photo of LFW people from the reporting half.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import cv2
 import dlib
 import numpy as np
 
+from benchmarks import research
 from maskid.arrays import Floats, Image
 from maskid.errors import InputError
 from maskid.faces.landmarks import load_landmarker
@@ -24,6 +25,8 @@ from maskid.masks.photos import Outfit, mask_photo
 from maskid.media.folders import walk
 from maskid.media.images import read_rgb
 from maskid.models.pack import Pack, load_pack
+
+HOG = dlib.get_frontal_face_detector()
 
 
 def opacity(pack: Pack, rgb: Image, key: str) -> Floats:
@@ -50,9 +53,6 @@ def judged_points(rgb: Image, yunet: Path | None) -> tuple[Floats, Floats] | Non
     return min(found, key=lambda points: float(np.linalg.norm(points[1][0] - middle)), default=None)
 
 
-HOG = dlib.get_frontal_face_detector()
-
-
 def coverage(pack: Pack, photos: list[Path], yunet: Path | None) -> None:
     """A photo passes if the mask is opaque on the nose tip and mouth and leaves no trace on the eyes."""
     passed = unjudged = 0
@@ -77,16 +77,25 @@ def coverage(pack: Pack, photos: list[Path], yunet: Path | None) -> None:
     print(f"Covered with eyes clear: {passed} of {judged} ({passed / judged:.1%}); {unjudged} not judged")
 
 
-def speed(models: str, photos: list[Path]) -> None:
+def speed(photos: list[Path]) -> None:
     """Times the whole command, start-up and writing included."""
     with tempfile.TemporaryDirectory() as scratch:
         source, target = Path(scratch, "bare"), Path(scratch, "masked")
         source.mkdir()
         for path in photos:
             shutil.copy(path, source)
-        command = [sys.executable, "-c", "from maskid.cli import main; main()", "mask", source, target]
+        command: list[str | Path] = [
+            sys.executable,
+            "-m",
+            "maskid",
+            "mask",
+            source,
+            target,
+            "--data",
+            Path(scratch, "data"),
+        ]
         started = time.perf_counter()
-        subprocess.run([*map(str, command), "--models", models], check=True, capture_output=True)
+        subprocess.run([*command, "--models", research.pack_folder()], check=True, capture_output=True)
         seconds, written = time.perf_counter() - started, len(walk(target))
     print(
         f"maskid mask: {written} of {len(photos)} photos in {seconds:.1f} s, {written / seconds:.0f} a second"
@@ -95,21 +104,18 @@ def speed(models: str, photos: list[Path]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lfw", type=Path)
-    parser.add_argument("--models", required=True)
-    parser.add_argument(
-        "--judge", type=Path, help="YuNet's file; by default dlib's HOG detector and landmarks"
-    )
     parser.add_argument("--coverage-photos", type=int, default=200)
     parser.add_argument("--speed-photos", type=int, default=2000)
     args = parser.parse_args()
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-    people = sorted(path for path in args.lfw.iterdir() if path.is_dir())[1::2]
-    photos = [walk(people[i])[0] for i in np.random.default_rng(0).permutation(len(people))]
+    people = research.people("lfw", research.REPORTING)
+    photos = [people[i][0] for i in np.random.default_rng(0).permutation(len(people))]
     if args.coverage_photos:
-        coverage(load_pack(args.models), photos[: args.coverage_photos], args.judge)
+        for yunet in (None, next(research.pack_folder("yunet").glob("*.onnx"))):
+            print("Judged by", "YuNet's five points" if yunet else "dlib's detector and 68 points")
+            coverage(load_pack(research.pack_folder()), photos[: args.coverage_photos], yunet)
     if args.speed_photos:
-        speed(args.models, photos[: args.speed_photos])
+        speed(photos[: args.speed_photos])
 
 
 if __name__ == "__main__":

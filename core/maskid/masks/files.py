@@ -53,7 +53,7 @@ class Report:
 
 def encode_photo(rgb: Image, suffix: str = ".png") -> bytes:
     """A file with one of WRITTEN_SUFFIXES. All but JPEG keep every pixel; none has metadata."""
-    if suffix == ".png":  # several times faster than Pillow's encoder
+    if suffix == ".png":  # twice as fast as Pillow's encoder
         return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
     file, kind = io.BytesIO(), PIL.Image.registered_extensions()[suffix]
     try:

@@ -108,10 +108,17 @@ def choose_height(key: str) -> float:
 
 
 def before_and_after(bare: Image, masked: MaskedPhoto, triangles: bool) -> None:
-    scale = _SHOWN_SIDE / max(bare.shape[:2])
-    before, after = resize(bare, scale), resize(masked.rgb, scale)
+    """Both pictures, cropped to the masked faces and their surroundings; the download is the whole photo."""
+    points = np.vstack([fitting.landmarks for fitting in masked.fittings])
+    margin = 0.7 * max(np.ptp(fitting.landmarks, axis=0).max() for fitting in masked.fittings)
+    x0, y0 = np.maximum(points.min(axis=0) - margin, 0).astype(int)
+    x1, y1 = np.minimum(points.max(axis=0) + margin, bare.shape[1::-1]).astype(int)
+    scale = _SHOWN_SIDE / max(x1 - x0, y1 - y0)
+    before, after = (resize(rgb[y0:y1, x0:x1], scale) for rgb in (bare, masked.rgb))
     for fitting in masked.fittings if triangles else ():
-        outline, landmarks = ((points + 0.5) * scale - 0.5 for points in (fitting.outline, fitting.landmarks))
+        outline, landmarks = (
+            (xy - (x0, y0) + 0.5) * scale - 0.5 for xy in (fitting.outline, fitting.landmarks)
+        )
         before, after = draw_fan(before, outline, landmarks), draw_fan(after, outline)
     for column, picture, caption in zip(st.columns(2), (before, after), ("Before", "After"), strict=True):
         column.image(picture, caption, width="stretch")
@@ -160,7 +167,7 @@ def show_similarities(scores: tuple[float, float] | None) -> None:
             border=True,
         )
     st.caption(
-        "1 is identical, and strangers score near 0. Two different photos of a person score lower than this."
+        "1 is identical, and strangers score near 0. Two separate photos of a person would score lower."
     )
 
 
