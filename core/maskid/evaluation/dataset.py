@@ -59,11 +59,13 @@ def read_dataset(source: Source, progress: Progress = silent) -> Dataset:
         raise InputError("The dataset holds no photos. Give it a folder of photos for each person.")
     notes: list[str] = []
     used = []
-    depth = min(sample.path.count("/") for sample in samples) + len(folder.parts) + 1
+    named = [sample for sample in samples if sample.person]
+    depth = min(sample.path.count("/") for sample in named or samples) + len(folder.parts) + 1
     tables = [table for table in tables if len(table.parts) <= depth][:20]
     pair_files = [Path(source.pairs)] if source.pairs else [file for file in tables if _lists_pairs(file)]
     for table in [Path(source.labels)] if source.labels else filter(_may_hold_labels, tables):
-        if labels := [] if table in pair_files else read_labels(table):
+        surely_labels = bool(source.labels) or "label" in table.name.lower() or not named
+        if labels := [] if table in pair_files else read_labels(table, needs_headings=not surely_labels):
             samples = _labelled(samples, labels, table.name, notes)
             used.append(table.name)
         elif source.labels:

@@ -72,7 +72,7 @@ def _in_mask(sample: Sample, seed: int) -> Sample:
 
 
 def _divide(photos: list[Sample], settings: RunSettings) -> list[Sample]:
-    """One person's gallery photos and probes. A real mask is a probe, unless nothing else can be enrolled."""
+    """A person's gallery photos and probes. Real masks are probes, if anything else can be enrolled."""
     gallery, probes = [one for one in photos if not one.masked], [one for one in photos if one.masked]
     if settings.protocol == "open" and not gallery:
         gallery, probes = probes[:1], probes[1:]
@@ -108,7 +108,7 @@ def _checked(samples: list[Sample], settings: RunSettings) -> list[Sample]:
     ]
     if not any(one.role == "probe" and (one.masked or settings.protocol != "real") for one in samples):
         needed = {
-            "split": "someone with two or more photos, one of them bare. If all wear masks, use open or pairs",
+            "split": "someone with two or more photos, one of them bare. If all wear masks, use open",
             "real": "someone with both a bare photo and one in a real mask. For bare photos only, use split",
             "open": "more people with two or more photos",
             "folders": "gallery and probe folders with the same people in both",

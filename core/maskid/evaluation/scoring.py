@@ -31,9 +31,9 @@ def score_pairs(matcher: Matcher, pairs: Sequence[Pair], descriptors: Descriptor
     ).tolist()
     trials = []
     for (first, second, same), score, threshold in zip(pairs, scores, thresholds, strict=True):
-        other = second, None if score == NEVER else score
-        sides = (*other, None, None) if same else (None, None, *other)
-        trials.append(Trial(first, same, *sides, None, threshold, score >= threshold))
+        other, neither = (second, None if score == NEVER else score), (None, None)
+        own, rival = (other, neither) if same else (neither, other)
+        trials.append(Trial(first, same, *own, *rival, None, threshold, score >= threshold))
     return trials
 
 

@@ -130,7 +130,7 @@ def mask_named(word: str) -> str:
     return plain or MASK_WORDS.get(squeezed(word)) or word.lower()
 
 
-def read_labels(path: Path) -> list[Label]:
+def read_labels(path: Path, needs_headings: bool = False) -> list[Label]:
     """Rows of a path with its labels, or MFR2's rows of name, number and mask. Empty if there are none."""
     labels: list[Label] = []
     columns: dict[str, int] = {}
@@ -138,6 +138,8 @@ def read_labels(path: Path) -> list[Label]:
     by_path = any(_is_path(cell) for _, cells in rows[:50] for cell in cells)
     for line, cells in rows:
         if label := _path_label(cells, columns) if by_path else _numbered_label([*filter(None, cells)]):
+            if needs_headings and not columns:
+                break
             labels.append(label)
         elif labels:
             raise _unreadable(path, line, cells, "a photo's path and its person, or `name, number, mask`")

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,7 +63,11 @@ def report(db: Database, run: int, message: str, done: int, total: int, seconds_
 
 
 def finish(
-    db: Database, run: int, samples: Sequence[Row], trials: dict[str, list[Row]], results: dict[str, str]
+    db: Database,
+    run: int,
+    samples: Sequence[Row],
+    trials: Mapping[str, Sequence[Row]],
+    results: dict[str, str],
 ) -> None:
     """Store all that a run found, by method, in one step."""
     with db.transaction():
