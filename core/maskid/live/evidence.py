@@ -77,12 +77,12 @@ class Evidence:
         if own.named and self.match.named:
             return own.person == self.match.person
         # A pool would follow one face that fades into another; a witness stays what it was.
-        known = list(self._witnesses.values()) or [*self._pools[False][:2], *self._pools[True][:2]]
+        known = list(self._witnesses.values()) or [*self._pools[False], *self._pools[True]]
         likeness = max(_likeness(identifier, look, other) for other in known)
-        if not after_break:
-            return likeness >= (_UNBROKEN if self._supports(identifier, look) else _MASK_CHANGED)
-        if self.match.named and not self._supports(identifier, look):
-            return likeness >= _BEYOND_DOUBT
+        if not self._supports(identifier, look):
+            return likeness >= (_BEYOND_DOUBT if after_break else _MASK_CHANGED)
+        if not after_break or not (own.named or self.match.named):  # a stranger must not get a fresh budget
+            return likeness >= _UNBROKEN
         mask_changed = all(other.descriptor.masked != look.descriptor.masked for other in known)
         return likeness >= (_MASK_CHANGED if mask_changed else _AFTER_BREAK)
 

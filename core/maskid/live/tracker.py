@@ -14,11 +14,15 @@ from maskid.arrays import Floats, Image
 from maskid.faces.face import Face
 from maskid.faces.find import ACCEPT, look_again, overlaps
 from maskid.live.patch import Patch
+from maskid.live.scanning import around, propose
 from maskid.models.detectors import BOX, POINTS, SCORE, Detector
 
 BREAK = 0.75
 """The likeness of patches under which they may show two people."""
+SURE = 0.6
+"""The confidence from which a face is not likely to be lost between two frames."""
 _STEADY = 0.9  # the likeness down to which a face has only moved
+_ACCEPT = ACCEPT - 0.04  # a scan of part of a frame lacks some context, and may score this much lower
 _KEEP = 0.4  # the confidence down to which a known face is still one
 _DETECT_SECONDS, _LOST_SECONDS = 0.5, 1.0
 _SAME_PLACE = 0.6
@@ -63,7 +67,7 @@ class Track:
         return Face(box, face.points + self.shift, face.confidence, face.portrait, to_portrait, face.masked)
 
     def moved(self, rgb: Image, seconds: float) -> "Track":
-        """Where the patch is in another frame, earlier or later. Check ``likeness`` before trusting it."""
+        """Where the patch is in another frame. Check ``likeness`` before trusting it."""
         elapsed = seconds - self.seen_at
         guess = self.shift + self.velocity * elapsed
         shift, likeness = self.patch.locate(rgb, guess)
@@ -75,7 +79,7 @@ class Track:
         return replace(self, seen_at=seconds, shift=shift, velocity=velocity, likeness=likeness)
 
 
-def follow(detector: Detector, track: Track, rgb: Image, seconds: float) -> Track | None:
+def _follow(detector: Detector, track: Track, rgb: Image, seconds: float) -> Track | None:
     """The track in another frame, or None if its face is not to be found there."""
     moved = track.moved(rgb, seconds)
     if moved.likeness >= _STEADY and abs(seconds - track.detected_at) < _DETECT_SECONDS:
@@ -83,10 +87,14 @@ def follow(detector: Detector, track: Track, rgb: Image, seconds: float) -> Trac
     expected = track.row.copy()
     expected[BOX], expected[POINTS] = moved.box, track.row[POINTS] + np.tile(moved.shift, 5)
     row = look_again(detector, rgb, expected)
-    if row is not None and row[SCORE] >= _KEEP:
+    if row is None or row[SCORE] < _KEEP:
+        # An upright window can miss what a scan finds, such as a profile or a face cut by the picture's edge.
+        rows = propose(detector, rgb, [around(moved.box, rgb.shape)])
+        rows = rows[(rows[:, SCORE] >= _KEEP) & (overlaps(rows, moved.box[None])[:, 0] > 0.2)]
+        row = rows[0] if len(rows) else None
+    if row is not None:
         return _redetected(moved, rgb, row)
-    # A window can miss what a scan found, such as a face cut by the picture's edge.
-    return moved if moved.likeness >= BREAK and abs(seconds - track.detected_at) < _LOST_SECONDS else None
+    return moved if moved.likeness >= _STEADY and abs(seconds - track.detected_at) < _LOST_SECONDS else None
 
 
 def _redetected(track: Track, rgb: Image, row: Floats) -> Track:
@@ -118,15 +126,24 @@ class Tracker:
     def alive(self) -> set[int]:
         return {track.number for track in self._visible + self._lost}
 
+    def unexplained(self, proposals: Floats) -> Floats:
+        """Those of the proposals (n, 15), from a moment before or after, that no clear face accounts for."""
+        boxes = np.array([track.box for track in self._visible if track.row[SCORE] >= SURE])
+        if not len(boxes) or not len(proposals):
+            return proposals
+        distances = np.abs(proposals[:, None, BOX] - boxes).max(axis=2) / (boxes[:, 2] - boxes[:, 0] + 1)
+        explained = [row for row, gap in zip(distances.argmin(0), distances.min(0), strict=True) if gap < 1.5]
+        return np.delete(proposals, explained, axis=0)
+
     def update(self, detector: Detector, rgb: Image, seconds: float, proposals: Floats) -> list[Track]:
         """The faces in the next frame, oldest first. ``proposals`` (n, 15) are where a scan suspects one."""
         before = self._visible
-        followed = [moved for track in before if (moved := follow(detector, track, rgb, seconds))]
+        followed = [moved for track in before if (moved := _follow(detector, track, rgb, seconds))]
         visible: list[Track] = []
         for track in sorted(
             followed, key=lambda track: -track.likeness
         ):  # of two on one face, the truer stays
-            if not covers(visible, track.box):
+            if not _covers(visible, track.box):
                 visible.append(track)
         present = {track.number for track in visible}
         self._lost = [
@@ -135,10 +152,10 @@ class Tracker:
             if track.number not in present and abs(seconds - track.seen_at) < _LOST_SECONDS
         ]
         for proposal in proposals[:_MAX_PROPOSALS]:
-            if not covers(visible, proposal):
+            if not _covers(visible, proposal):
                 again = look_again(detector, rgb, proposal)
                 row = again if again is not None and again[SCORE] >= proposal[SCORE] - 0.1 else proposal
-                if row[SCORE] >= ACCEPT and not covers(visible, row):
+                if max(row[SCORE], proposal[SCORE]) >= _ACCEPT and not _covers(visible, row):
                     visible.append(self._start(rgb, seconds, row))
         self._visible = sorted(visible, key=lambda track: track.number)
         return self._visible
@@ -157,6 +174,6 @@ class Tracker:
         )
 
 
-def covers(tracks: list[Track], box: Floats) -> bool:
+def _covers(tracks: list[Track], box: Floats) -> bool:
     """Whether one of the tracks is on the face in an xyxy box."""
     return bool(tracks) and overlaps(np.stack([track.box for track in tracks]), box[None]).max() > _SAME_PLACE

@@ -49,7 +49,7 @@ def player(stream: Stream) -> bool:
         # Browsers change the size as the connection warms up. One size keeps tracks, and lettering, as they are.
         scale = _SIDE / max(frame.width, frame.height)
         width, height = (2 * max(1, round(side * scale / 2)) for side in (frame.width, frame.height))
-        rgb = converter.reformat(frame, width, height, "rgb24").to_ndarray()
+        rgb = converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
         return av.VideoFrame.from_ndarray(stream.annotate(rgb), format="rgb24")
 
     state = webrtc_streamer(
