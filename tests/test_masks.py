@@ -159,12 +159,12 @@ def test_every_face_of_a_group_is_masked_or_reported(pack, group):
 
 def test_a_photo_without_a_bare_face_is_refused(pack, astronaut):
     with pytest.raises(InputError, match="No face"):
-        mask_photo(pack, load_landmarker(), astronaut[300:], Outfit())
+        mask_photo(pack, load_landmarker(), astronaut[300:, :200], Outfit())
 
 
 def test_a_real_mask_is_not_masked_again(pack, research):
     photo = read_rgb(research / "data/mfr2/AdrianDunbar/AdrianDunbar_0001.png")
-    with pytest.raises(InputError, match="already wears"):
+    with pytest.raises(InputError, match="wear a mask already"):
         mask_photo(pack, load_landmarker(), photo, Outfit())
 
 

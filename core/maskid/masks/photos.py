@@ -91,7 +91,7 @@ def mask_faces(
         height = drawn_height if outfit.height is None else outfit.height
         where = "The face at x={}, y={}".format(*face.xyxy[:2])
         if face.masked:
-            warnings.append(f"{where} already wears a mask.")
+            warnings.append(f"{where} seems covered already, and was left alone.")
             continue
         try:
             fitting = _fit(landmarker, face, template, height)
@@ -104,7 +104,7 @@ def mask_faces(
                 raise
             warnings.append(f"{where} is too small or turned too far, and is still bare.")
     if not fittings:
-        raise InputError("The face already wears a mask. Use a photo of a bare face.")
+        raise InputError("The face seems to wear a mask already. Use a photo of a bare face.")
     return MaskedPhoto(masked, tuple(reversed(fittings)), tuple(reversed(warnings)))
 
 
