@@ -49,17 +49,16 @@ def calibrate(describer: Describer, faces: list[Face]) -> Calibration:
 
 
 def main() -> None:
-    faces, dlib = fitting_faces(), load_pack("dlib").recogniser
-    centre = vars(dlib)["centre"]
-    centre += dlib.run([face.crop for face in faces])[:, 0].mean(axis=0)
+    faces, dlib = fitting_faces(), load_pack("dlib")
+    few = faces[: PEOPLE // 6]  # dlib is twenty times slower
+    centre = vars(dlib.recogniser)["centre"]
+    centre += dlib.recogniser.run([face.crop for face in few])[:, 0].mean(axis=0)
     np.savetxt(CENTRE_FILE, centre, "%.4f")
-    packs = load_pack(research.pack_folder()), load_pack("dlib")
-    describers = [
-        describer for pack in packs for describer in (Describer(pack, "plain"), Describer(pack, "covered"))
-    ]
-    write_calibrations(
-        MEASURED, {describer.vector_space: calibrate(describer, faces) for describer in describers}
-    )
+    calibrations = {}
+    for pack, some in ((load_pack(research.pack_folder()), faces), (dlib, few)):
+        for describer in (Describer(pack, "plain"), Describer(pack, "covered")):
+            calibrations[describer.vector_space] = calibrate(describer, some)
+    write_calibrations(MEASURED, calibrations)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ With ``MASKID_RESEARCH`` naming a folder of research models and data, tests use 
 Without it they use dlib's pack from ``face_recognition_models``, and those that need the data skip.
 """
 
-import importlib.util
 import os
 from pathlib import Path
 
@@ -12,8 +11,11 @@ import pytest
 import skimage.data
 from hypothesis import settings
 
+from maskid.gallery import Gallery
+from maskid.media import samples
 from maskid.media.images import read_rgb
 from maskid.models.pack import load_pack
+from tests.helpers import cut_out
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -54,6 +56,15 @@ def astronaut():
 @pytest.fixture(scope="session")
 def group():
     """The photo of six people that InsightFace ships."""
-    return read_rgb(
-        Path(importlib.util.find_spec("insightface").origin).parent / "data" / "images" / "t1.jpg"
-    )
+    return read_rgb(samples.group())
+
+
+@pytest.fixture(scope="session")
+def sitters(pack, group):
+    """A photo each of different people, cut from the group photo."""
+    return cut_out(pack, group)
+
+
+@pytest.fixture
+def gallery(data):
+    return Gallery()

@@ -23,7 +23,7 @@ from maskid.media.folders import MEDIA_SUFFIXES, person_files
 from maskid.media.images import Picture, as_rgb, encode_png
 from maskid.models.pack import Pack, chosen_source, load_pack
 from maskid.progress import Progress, silent
-from maskid.store import people, settings
+from maskid.store import people, runs, settings
 from maskid.store.database import Database
 from maskid.store.people import Person, Photo
 from maskid.store.settings import Settings
@@ -205,7 +205,9 @@ class Gallery:
     def forget(self, name: str) -> None:
         """Remove a person's name, photos, vectors and sightings from the bytes on disk."""
         with self.db.transaction():
-            people.delete_person(self.db, people.require(self.db, name))
+            person = people.require(self.db, name)
+            runs.forget(self.db, name, [digest for _, digest in people.digests(self.db, [name])])
+            people.delete_person(self.db, person)
         self.db.settle()
 
     def _recheck(self, owners: Sequence[int]) -> None:

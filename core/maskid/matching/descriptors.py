@@ -109,10 +109,8 @@ class Describer:
         """``only_against_bare`` promises a gallery with no masks, which halves the work on a bare face."""
         crop = crop_of(portrait)
         if self.views == "covered" and (masked or not only_against_bare):
-            plain, hidden = map_ordered(
-                lambda view: unit(self.recogniser.run([view])[0]), (crop, covered(crop))
-            )
-            vectors = np.stack([plain[0], unit(plain[-1] + hidden[-1])])
+            plain, hidden = map_ordered(lambda view: self.recogniser.embed([view])[0], (crop, covered(crop)))
+            vectors = np.stack([plain, unit(plain + hidden)])
         else:
             vectors = unit(self.recogniser.run([crop])[0, : 2 if self.views == "upper" else 1])
         stored = vectors.astype(np.float16).astype(np.float32)  # the same whether fresh or read back

@@ -61,7 +61,7 @@ def read_frames(source: str | Path | bytes) -> Iterator[Frame]:
             converter = av.video.reformatter.VideoReformatter()
             for index, frame in enumerate(container.decode(stream)):
                 _check_length(index / 240)  # a container may hide its length, but not its frames
-                rgb = converter.reformat(frame, format="rgb24").to_ndarray()
+                rgb = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
                 upright = np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
                 yield Frame(index, index / rate if frame.time is None else frame.time, upright, total)
             if index < 0:

@@ -12,10 +12,12 @@ import numpy as np
 
 from maskid.arrays import Floats, Image
 from maskid.errors import ModelError
+from maskid.media.images import resize
 from maskid.models.recognisers import Recogniser
 
 # From the standard 112-pixel crop to dlib's 150-pixel chip: the mean over 100 LFW faces.
 _CROP_TO_CHIP = np.array([[1.484, 0, -9.1], [0, 1.484, -31.9]])
+_CNN_PIXELS = 400  # the CNN takes seconds on anything larger
 CENTRE_FILE = Path(__file__).with_name("dlib_centre.txt")  # written by `python -m benchmarks.calibrate`
 
 
@@ -57,18 +59,20 @@ class DlibDetector:
         self._lock = threading.Lock()
 
     def detect(self, rgb: Image, min_score: float) -> Floats:
-        zoom = 1.5 if max(rgb.shape) <= 320 else 1.0  # both detectors need faces of about 80 pixels
-        rgb = cv2.resize(rgb, None, fx=zoom, fy=zoom)
+        longest = max(rgb.shape)
         with self._lock:
-            boxes, margins, _ = self._hog.run(rgb, 0)
-            found = list(zip(boxes, margins, strict=True)) or [
-                (d.rect, d.confidence) for d in self._cnn(rgb, 0)
-            ]
+            zoom = 1.5 if longest <= 320 else 1.0  # HOG needs faces of 80 pixels
+            boxes, margins, _ = self._hog.run(seen := resize(rgb, zoom), 0)
+            found = list(zip(boxes, margins, strict=True))
+            if not found:
+                zoom = min(1.0, _CNN_PIXELS / longest)
+                seen = resize(rgb, zoom)
+                found = [(face.rect, face.confidence) for face in self._cnn(seen, 0)]
         rows = np.empty((len(found), 15), np.float32)
         for row, (box, margin) in zip(rows, found, strict=True):
             xyxy = [box.left(), box.top(), box.right(), box.bottom()]
-            points = five_points(self._landmarks.predict(rgb, xyxy))
-            row[:] = [*np.divide(xyxy, zoom), 0.65 + 0.35 * np.tanh(margin), *(points.ravel() / zoom)]
+            points = five_points(self._landmarks.predict(seen, xyxy))
+            row[:] = [*np.divide(xyxy, zoom), 0.7 + 0.3 * np.tanh(margin), *(points.ravel() / zoom)]
         return rows
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import streamlit as st
 
 from maskid.arrays import Image
 from maskid.gallery.identifier import Identification
+from maskid.live.overlay import Label, draw_labels
 from maskid.matching.results import Explanation
 from maskid.media.images import Picture, as_rgb, encode_jpeg, fit_within
 from maskid.review.recording import record
@@ -63,7 +65,9 @@ def forget_photos_but(keys: Sequence[str]) -> None:
 
 
 def _annotated(rgb: Image, faces: Sequence[Identification]) -> Image:
-    return fit_within(rgb, _SHOWN_PIXELS)
+    small = fit_within(rgb, _SHOWN_PIXELS)
+    boxes = [np.rint(face.face.box * len(small) / len(rgb)).astype(int).tolist() for face in faces]
+    return draw_labels(small, [Label(tuple(box), face.name) for box, face in zip(boxes, faces, strict=True)])
 
 
 def _card(visit: Visit, face: Identification) -> None:

@@ -149,7 +149,7 @@ def _card(visit: Visit, sighting: Sighting, covers: dict[int, bytes], keys: bool
             st.button("Undo", f"undo {id}", icon=":material/undo:", on_click=_undo, args=(visit, [id]))
             return
         if sighting.named:
-            button("Right", "R", "right")
+            button("Right", "Y", "right")
         if st.button("Someone else…", f"else {id}", shortcut="E" if keys else None, width="stretch"):
             _ask_who(visit, [id])
         button("A stranger", "S", "stranger")

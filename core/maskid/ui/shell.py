@@ -22,6 +22,8 @@ from maskid.ui.packs import setup_screen
 from maskid.ui.widgets import errors_shown, plain, progress_bar
 
 DEMO_PHOTOS = 50
+_ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><circle cx="16" cy="16" r="15" fill="#0b7285"/>
+<path d="M6 17l10-3 10 3-3 8-7 3-7-3zM9 9h4v3H9zM19 9h4v3h-4z" fill="#fff"/></svg>"""
 
 # Streamlit asks an outside service for this machine's address when a request comes from an unknown origin.
 net_util.get_external_ip = lambda: None
@@ -87,6 +89,7 @@ def page_path(page: str) -> Path:
 
 
 def _navigate(visit: Visit | None) -> st.Page:
+    st.set_page_config(page_icon=_ICON)  # or the browser would fetch the page's own icon from Google
     pages = [
         st.Page(
             page_path(name),
@@ -95,7 +98,6 @@ def _navigate(visit: Visit | None) -> st.Page:
             visibility="visible" if visit and visit.may_open(name) else "hidden",
         )
         for name, rule in PAGES.items()
-        if page_path(name).exists()  # TEMPORARY
     ]
     return st.navigation(pages, position="top" if visit else "hidden")
 
@@ -120,11 +122,13 @@ def run() -> None:
 
 def enter(page: str, needs_models: bool = True) -> Visit:
     """Start a page, or stop it with a refusal, a sign-in form or the set-up screen."""
-    st.set_page_config(f"{PAGES[page].title} · maskid", ":material/masks:", layout="wide")
+    st.set_page_config(f"{PAGES[page].title} · maskid", _ICON, layout="wide")
     with errors_shown():
         visit = _visit()
         if not st.session_state.get("routed"):
-            _navigate(visit)
+            _navigate(visit)  # from now on Streamlit goes through app.py
+            st.session_state["routed"] = True
+            st.rerun()
         if visit is None:
             signin.gate(_shared_gallery(config.data_dir()).db)
         elif not visit.may_open(page):
