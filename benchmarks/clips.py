@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -18,7 +19,7 @@ Route = Callable[[float], tuple[float, float]]
 
 @dataclass(frozen=True, eq=False)
 class Actor:
-    """A photo ``side`` pixels wide that follows a route, swaying and nodding closer, from ``start`` to ``end``."""
+    """A photo ``side`` pixels wide that sways along a route, from ``start`` to ``end``."""
 
     photo: Image
     route: Route
@@ -33,8 +34,8 @@ def wander(x: float = WIDTH / 2, y: float = HEIGHT / 2, reach: float = 150, phas
 
 @cache
 def _backdrop() -> Image:
-    blotches = np.random.default_rng(0).integers(70, 170, (6, 8, 3), np.uint8)
-    return cv2.resize(blotches, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    blotches = np.random.default_rng(0).integers(90, 170, (6, 8, 3), np.uint8)
+    return cv2.resize(blotches, (WIDTH, HEIGHT))
 
 
 @cache
@@ -56,11 +57,17 @@ def render(actors: Sequence[Actor], seconds: float) -> Iterator[Image]:
         yield cv2.add(frame, _grain()[index * 23 % 64 :][:HEIGHT])
 
 
+def save_webcam(frames: Iterable[Image], path: Path, rate: int = RATE) -> Path:
+    """Write the ``.y4m`` that Chromium plays as a webcam. A lower ``rate`` leaves frames out."""
+    with path.open("wb") as file:
+        file.write(f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F{rate}:1 Ip A1:1 C420jpeg\n".encode())
+        for rgb in islice(frames, 0, None, RATE // rate):
+            file.write(b"FRAME\n" + cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420).tobytes())
+    return path
+
+
 def save(frames: Iterable[Image], path: Path) -> Path:
-    """Write H.264, or for a ``.mjpeg`` path what Chromium takes as a fake webcam."""
-    if path.suffix == ".mjpeg":
-        path.write_bytes(b"".join(cv2.imencode(".jpg", rgb[..., ::-1])[1].tobytes() for rgb in frames))
-        return path
+    """Write H.264."""
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast"})
         for index, rgb in enumerate(frames):

@@ -41,7 +41,7 @@ class Shares:
 
 def jittered(face: Face, rng: np.random.Generator) -> Face:
     affine = cv2.getRotationMatrix2D((PORTRAIT / 2, PORTRAIT / 2), rng.normal(0, 2), rng.normal(1, 0.02))
-    affine[:, 2] += rng.normal(0, 1, 2)
+    affine = affine + np.outer(rng.normal(0, 1, 2), (0, 0, 1))
     moved = cv2.warpAffine(face.portrait, affine, (PORTRAIT, PORTRAIT))
     return replace(face, portrait=cv2.GaussianBlur(moved, (5, 5), rng.uniform(0.3, 1.3)))
 
@@ -65,18 +65,20 @@ def ever_named(identifier: Identifier, stay: Sequence[Look]) -> bool:
     return evidence.match.named
 
 
-def strangers_named(describer: Describer, stays: Sequence[Sequence[Look]], draws: int) -> Shares:
+def strangers_named(
+    describer: Describer, stays: Sequence[Sequence[Look]], draws: int, rate: float = DEFAULT_RATE
+) -> Shares:
     """The mean over galleries of `GALLERY` of the people, drawn at random; the rest are the strangers."""
     rng, calibration, outcomes = np.random.default_rng(0), reference_calibration(describer), []
     for _ in range(draws):
         order = rng.permutation(len(stays)).tolist()
         matcher = make_matcher(METHODS["default"], calibration)
         matcher.add([Entry(person, person, stays[person][0].descriptor) for person in order[:GALLERY]])
-        identifier = Identifier(describer, matcher, {}, DEFAULT_RATE)
+        identifier = Identifier(describer, matcher, {}, rate)
         for person in order[GALLERY:]:
-            named = [matcher.match(look.descriptor, DEFAULT_RATE).named for look in stays[person]]
+            named = [matcher.match(look.descriptor, rate).named for look in stays[person]]
             outcomes.append((np.mean(named), any(named), ever_named(identifier, stays[person])))
-    return Shares(*np.mean(outcomes, axis=0).tolist())
+    return Shares(*np.array(outcomes).mean(axis=0).tolist())
 
 
 def stays_of(pack: Pack, people: Sequence[Sequence[Path]], looks: int = LOOKS) -> list[list[Look]]:

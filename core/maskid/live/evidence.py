@@ -16,10 +16,11 @@ from maskid.matching.descriptors import Descriptor
 from maskid.matching.results import Match
 
 _POOLED = 8  # looks of a bare face, and as many of a masked one
-_POOL_SHARE, _LOOK_SHARE = 0.5, 0.05  # of the false-alarm rate
+_POOL_SHARE, _LOOK_SHARE = 0.4, 0.05  # of the false-alarm rate
 _HOLD, _MAX_HOLD = 20, 0.3  # how much laxer the rate is for keeping a name than for earning it
-# How alike two looks of one stay must be, from 0 for strangers to 1 for equal vectors.
-_UNBROKEN, _MASK_CHANGED, _AFTER_BREAK, _BEYOND_DOUBT = 0.3, 0.4, 0.5, 0.75
+# Likenesses of two looks, from 0 for strangers to 1 for equal vectors. The less else vouches for a face, the
+# more of it is asked.
+_ALIKE, _CLOSE, _VERY_CLOSE, _BEYOND_DOUBT = 0.3, 0.4, 0.5, 0.75
 _FULL_SIZE = 80  # pixels across a face that shows the recogniser all it can use
 
 
@@ -42,6 +43,8 @@ class Evidence:
 
     def __init__(self, identifier: Identifier, look: Look) -> None:
         self.count, self.match, self.best, self.latest = 0, Match(), look, look
+        self.settled = False
+        """Whether there is a name, and the latest look is much like the one that vouched for it."""
         self._pools: dict[bool, list[Look]] = {False: [], True: []}
         self._witnesses: dict[bool, Look] = {}  # the look, bare and masked, that vouched for the name
         self.add(identifier, look)
@@ -56,40 +59,49 @@ class Evidence:
     def decide(self, identifier: Identifier) -> None:
         """Match afresh, as is needed after a change to the gallery."""
         match, rate, held = identifier.matcher.match, identifier.rate, self.match.person
-        masked = self.latest.descriptor.masked
+        latest, masked = self.latest, self.latest.descriptor.masked
         pools = [_pooled(self._pools[state]) for state in (masked, not masked) if self._pools[state]]
         trials = [(pool, _POOL_SHARE * rate / len(pools)) for pool in pools]
         if self.count > 1:
-            trials.append((self.latest.descriptor, _LOOK_SHARE * rate / self.count**2))
+            trials.append((latest.descriptor, _LOOK_SHARE * rate / self.count**2))
         matches = [match(*trial) for trial in trials]
-        named = [one for one in matches if one.named]
+        named = [
+            one
+            for one in matches
+            if one.named and (one.person == held or _supports(identifier, latest, one.person))
+        ]
         if not named and held is not None:
             named = [one for pool in pools if (one := match(pool, _lax(rate))).person == held]
-        self.match = named[0] if named else matches[0]
+        self.match = named[0] if named else replace(matches[0], named=False)
         if self.match.person != held:
             self._witnesses = {}
-        if self.match.named and masked not in self._witnesses and self._supports(identifier, self.latest):
-            self._witnesses[masked] = self.latest
+        witness = self._witnesses.get(masked)
+        is_clearer = witness is None or latest.worth > 1.2 * witness.worth
+        if self.match.named and is_clearer and _supports(identifier, latest, self.match.person):
+            self._witnesses[masked] = witness = latest
+        self.settled = witness is not None and _likeness(identifier, latest, witness) >= _BEYOND_DOUBT
 
     def admits(self, identifier: Identifier, look: Look, after_break: bool) -> bool:
-        """Whether a look shows the same person. ``after_break`` says that the pictures cannot vouch for it."""
+        """Whether a look shows the same person. ``after_break``, the pictures cannot vouch for it."""
+        if not after_break and not self.match.named:
+            return True  # there is no name to pass on, and a new stay would give a stranger a fresh budget
         own = identifier.matcher.match(look.descriptor, identifier.rate)
         if own.named and self.match.named:
             return own.person == self.match.person
         # A pool would follow one face that fades into another; a witness stays what it was.
         known = list(self._witnesses.values()) or [*self._pools[False], *self._pools[True]]
         likeness = max(_likeness(identifier, look, other) for other in known)
-        if not self._supports(identifier, look):
-            return likeness >= (_BEYOND_DOUBT if after_break else _MASK_CHANGED)
-        if not after_break or not (own.named or self.match.named):  # a stranger must not get a fresh budget
-            return likeness >= _UNBROKEN
         mask_changed = all(other.descriptor.masked != look.descriptor.masked for other in known)
-        return likeness >= (_MASK_CHANGED if mask_changed else _AFTER_BREAK)
+        if self.match.named and not _supports(identifier, look, self.match.person):
+            return likeness >= (_CLOSE if not after_break else _VERY_CLOSE if mask_changed else _BEYOND_DOUBT)
+        if not after_break or not (own.named or self.match.named):
+            return likeness >= _ALIKE
+        return likeness >= (_CLOSE if mask_changed else _VERY_CLOSE)
 
-    def _supports(self, identifier: Identifier, look: Look) -> bool:
-        """Whether a look alone would be enough to keep the name. Any is, while there is no name."""
-        held = self.match.person
-        return held is None or identifier.matcher.match(look.descriptor, _lax(identifier.rate)).person == held
+
+def _supports(identifier: Identifier, look: Look, person: int | None) -> bool:
+    """Whether a look alone would be enough to keep a person's name."""
+    return identifier.matcher.match(look.descriptor, _lax(identifier.rate)).person == person
 
 
 def _lax(rate: float) -> float:

@@ -8,11 +8,14 @@ from itertools import count
 from maskid.faces.face import Face
 from maskid.gallery.identifier import Identification, Identifier
 from maskid.live.evidence import Evidence, Look, worth
-from maskid.live.tracker import BREAK, Track
+from maskid.live.tracker import Track
 
 _JOLT = 0.85  # a likeness between frames that is no break, but is checked at once
-_CHANGED = 0.88  # the likeness to the last look under which another look may say something new
-_SOON, _UNKNOWN_SECONDS, _NAMED_SECONDS = 0.2, 1.0, 2.0
+_CHANGED, _MUCH_CHANGED = (
+    0.88,
+    0.75,
+)  # likenesses to the last look under which another look may say something new
+_SOON, _OPEN_SECONDS, _SETTLED_SECONDS = 0.2, 1.0, 2.0
 _EAGER_LOOKS = 8
 
 
@@ -83,20 +86,17 @@ class Namer:
         stay = self.stay_on(track)
         if stay is None:
             return True
-        evidence, face, waited = (
-            stay.evidence,
-            track.detected,
-            abs(track.detected_at - stay.looked.detected_at),
-        )
+        evidence, face = stay.evidence, track.detected
+        waited = abs(track.detected_at - stay.looked.detected_at)
         if face is stay.looked.detected:
             return False
-        if track.likeness < _JOLT or waited >= (_NAMED_SECONDS if evidence.match.named else _UNKNOWN_SECONDS):
+        if track.likeness < _JOLT or waited >= (_SETTLED_SECONDS if evidence.settled else _OPEN_SECONDS):
             return True
         if waited < _SOON:
             return False
         if stay.compared is None or stay.compared[0] is not face:
-            eager = not evidence.match.named and evidence.count < _EAGER_LOOKS
-            changed = stay.looked.patch.likeness(track.patch) < (_CHANGED if eager else BREAK)
+            eager = not evidence.settled and (evidence.match.named or evidence.count < _EAGER_LOOKS)
+            changed = stay.looked.patch.likeness(track.patch) < (_CHANGED if eager else _MUCH_CHANGED)
             better = not evidence.match.named and worth(face) > 1.2 * evidence.best.worth
             stay.compared = face, changed or better or face.masked != evidence.latest.face.masked
         return stay.compared[1]

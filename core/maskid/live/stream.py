@@ -56,7 +56,7 @@ class Stream:
         self._frame_times: deque[float] = deque(maxlen=128)
         self._recent: deque[Summary] = deque(maxlen=_RECENT)
         self._unrecorded: deque[Summary] = deque(maxlen=_UNRECORDED)
-        self._failure = "", float("-inf")
+        self._failure, self._rest_until = ("", float("-inf")), 0.0
         self._new_frame, self._new_tracks = threading.Event(), threading.Event()
         self._runner: threading.Thread | None = None
 
@@ -76,7 +76,7 @@ class Stream:
             return rgb
 
     def labels(self, rgb: Image, now: float) -> list[Label]:
-        """The latest results, moved to where the faces are in this frame. One that has changed is nameless."""
+        """The latest results, moved to their places in this frame. A face that has changed is nameless."""
         labels = []
         for shown in self._shown:
             moved = shown.track.moved(rgb, now)
@@ -168,8 +168,11 @@ class Stream:
     def _embed(self) -> None:
         with self._naming:
             identifier, due = self._namer.identifier, self._namer.due(self._tracks)
-        if due:
+            pressing = bool(due) and self._namer.stay_on(due[0]) is None
+        began = time.monotonic()
+        if pressing or (due and began >= self._rest_until):
             look = look_at(identifier, due[0])
+            self._rest_until = 2 * time.monotonic() - began  # checking known faces gets half a core at most
             with self._naming:
                 if comparable(identifier, self._namer.identifier):
                     self._namer.add(due[0], look)

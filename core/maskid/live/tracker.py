@@ -35,7 +35,7 @@ class Track:
 
     Attributes
     ----------
-    detected, patch, row, detected_at : the face, its patch, the detector's row and the time, when last detected
+    detected, patch, row, detected_at : the face, patch, detector's row and time of its last detection
     shift, velocity : (2,) pixels moved since then, and pixels a second
     likeness : of this frame's face to the patch that led here
     breaks : how often the picture has failed to show that it is still the same face

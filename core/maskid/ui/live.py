@@ -18,13 +18,14 @@ from maskid.ui.widgets import counted, plain
 
 _REFRESH_SECONDS, _CONNECT_SECONDS = 0.5, 8.0
 _INSECURE = (
-    "Browsers allow the camera only on HTTPS pages or on the computer that runs maskid, and this page is plain "
-    "HTTP from another. An administrator can start it with `maskid serve --cert FILE --key FILE`. "
+    "Browsers allow the camera only on HTTPS pages or on the computer that runs maskid, and this page is "
+    "plain HTTP from another. An administrator can start it with `maskid serve --cert FILE --key FILE`. "
     "Until then, take a snapshot with this device's camera app and add it under Photos."
 )
 _NO_ROUTE = (
     "No video is reaching the server. Live video needs a direct route (WebRTC), which a firewall, proxy or "
-    "container may block. An administrator can name a STUN or TURN server in Settings. Snapshots work without one."
+    "container may block. An administrator can name a STUN or TURN server in Settings. "
+    "Snapshots work without one."
 )
 
 
@@ -63,9 +64,8 @@ def _panel(visit: Visit, stream: Stream) -> None:
         st.markdown(":material/visibility_off: **Sightings are not recorded.**")
     else:
         kept = "until you leave" if visit.demo else f"for {counted(settings.keep_days, 'day')}"
-        st.markdown(
-            f":red[:material/radio_button_checked:] **Sightings are recorded:** one picture of each face, kept {kept}."
-        )
+        notice = f"**Sightings are recorded:** one picture of each face, kept {kept}."
+        st.markdown(f":red[:material/radio_button_checked:] {notice}")
     with st.container():  # always there, so that what follows keeps its place, and its focus
         _problems(stream, status.error, started)
     if started:

@@ -45,10 +45,7 @@ def _show(timeline: Timeline) -> None:
         st.info("No face was found in this video.", icon=":material/search_off:")
         return
     names = {one.name for one in timeline.appearances if one.name}
-    st.subheader(
-        f"{counted(len(names), 'person', 'people')} recognised in {counted(round(timeline.seconds), 'second')}",
-        anchor=False,
-    )
+    st.subheader(f"{counted(len(names), 'person', 'people')} recognised", anchor=False)
     st.plotly_chart(_chart(timeline), config={"displayModeBar": False})
     rows = [
         {

@@ -29,8 +29,10 @@ def is_secure(url: str) -> bool:
     """Whether browsers let a page at this address use the camera."""
     parts = urlsplit(url)
     host = parts.hostname or "localhost"
+    if parts.scheme == "https":
+        return True
     try:
-        return parts.scheme == "https" or ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
 
@@ -46,7 +48,7 @@ def player(stream: Stream) -> bool:
     converter = av.video.reformatter.VideoReformatter()
 
     def annotate(frame: av.VideoFrame) -> av.VideoFrame:
-        # Browsers change the size as the connection warms up. One size keeps tracks, and lettering, as they are.
+        # Browsers change the size as the connection warms up. One size keeps tracks and lettering steady.
         scale = _SIDE / max(frame.width, frame.height)
         width, height = (2 * max(1, round(side * scale / 2)) for side in (frame.width, frame.height))
         rgb = converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()

@@ -1,0 +1,158 @@
+"""The live camera and video modes, in a real browser with a fake webcam."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect
+from streamlit.runtime.context import ContextProxy
+from streamlit.testing.v1 import AppTest
+
+from benchmarks import clips
+from maskid.live.naming import Seen
+from maskid.live.stream import Status, Stream
+from maskid.store.settings import Settings
+from maskid.ui import webrtc
+from maskid.ui.webrtc import ice_servers, is_secure
+from tests import live
+from tests.browser import chromium, dashboard, visitor
+
+cast, gallery = live.cast, live.gallery
+
+_BREAK_ON_DEMAND = """
+import os
+from maskid.live import stream
+look_at = stream.look_at
+stream.look_at = lambda *args: 1 / 0 if os.path.exists({flag!r}) else look_at(*args)
+"""
+_NO_ROUTE = """
+import aioice.ice
+aioice.ice.StunProtocol.datagram_received = lambda *args: None  # as behind a firewall that drops UDP
+"""
+
+
+def webcam(photo, path):
+    frames = list(clips.render([clips.Actor(photo, clips.wander(reach=20))], 1))
+    return clips.save_webcam(frames + frames[::-1], path.with_suffix(".y4m"), rate=10)
+
+
+def start(page):
+    page.frame_locator("iframe").get_by_role("button", name="Start camera").click()
+
+
+def in_view(page, name):
+    return page.locator("p", has_text="· score").get_by_text(name, exact=True)
+
+
+def test_enrol_from_the_camera_see_the_name_and_then_an_error(cast, tmp_path):
+    flag = tmp_path / "broken"
+    with (
+        dashboard(prelude=_BREAK_ON_DEMAND.format(flag=str(flag))) as url,
+        chromium(webcam(cast[0], tmp_path / "ada")) as browser,
+        visitor(browser, url) as page,
+    ):
+        expect(page.get_by_text("Sightings are recorded")).to_be_visible()
+        start(page)
+        expect(page.get_by_text("Unknown", exact=True).first).to_be_visible()
+        page.get_by_role("button", name="Enrol", exact=True).click()
+        expect(page.get_by_text("A name cannot be empty")).to_be_visible()
+        field = page.get_by_label("Enrol an unknown face as")
+        field.press_sequentially("Nguyễn *Thị*", delay=100)  # the panel refreshes meanwhile
+        field.press("Enter")
+        expect(in_view(page, "Nguyễn *Thị*")).to_be_visible()
+
+        flag.touch()
+        expect(page.get_by_text("Recognition failed")).to_be_visible()
+        video = page.frame_locator("iframe").locator("video")
+        shown = video.evaluate("video => video.getVideoPlaybackQuality().totalVideoFrames")
+        video.evaluate("video => new Promise(done => video.requestVideoFrameCallback(done))")
+        assert video.evaluate("video => video.getVideoPlaybackQuality().totalVideoFrames") > shown
+
+
+def test_two_viewers_see_only_their_own_faces(gallery, cast, tmp_path):
+    together = threading.Barrier(2, timeout=120)
+
+    def watch(url, photo, name):
+        with chromium(webcam(photo, tmp_path / name)) as browser, visitor(browser, url) as page:
+            start(page)
+            expect(in_view(page, name)).to_be_visible()
+            together.wait()
+            page.frame_locator("iframe").get_by_role("button", name="Stop camera").click()
+            expect(page.get_by_text("Recent sightings")).to_be_visible()
+            together.wait()
+            expect(page.get_by_text(name, exact=True).first).to_be_visible()
+            return page.get_by_test_id("stMain").inner_text()
+
+    with dashboard() as url, ThreadPoolExecutor(2) as pool:
+        adas, bichs = pool.map(watch, [url, url], cast, ["Ada", "Bích"])
+    assert "Bích" not in adas
+    assert "Ada" not in bichs
+
+
+def test_with_no_route_snapshots_are_offered_and_videos_still_work(gallery, cast, tmp_path):
+    video = clips.save(clips.render(clips.in_turn(cast, 0.3), 0.9), tmp_path / "clip.mp4")
+    with dashboard(prelude=_NO_ROUTE) as url, chromium() as browser, visitor(browser, url) as page:
+        start(page)
+        expect(page.get_by_text("No video is reaching the server")).to_be_visible()
+        page.get_by_role("button", name="Use snapshots").click()
+        expect(page.get_by_test_id("stCameraInput")).to_be_visible()
+
+        page.get_by_role("radio", name="Video").click()
+        upload = page.locator("input[type=file]")
+        upload.set_input_files({"name": "bad.mp4", "mimeType": "video/mp4", "buffer": b"not a video"})
+        expect(page.get_by_text("The video cannot be read")).to_be_visible()
+        upload.set_input_files(video)
+        expect(page.get_by_text("2 people recognised")).to_be_visible()
+        expect(page.locator(".ytick")).to_have_text(["Ada", "Bích", "Unknown"])
+
+
+def _live_page():
+    import streamlit as st
+
+    from maskid.access import Role
+    from maskid.gallery import Gallery
+    from maskid.ui import live, shell
+
+    live.camera(shell.Visit("someone", Role[st.session_state["role"]], Gallery()))
+
+
+def test_plain_http_from_another_machine_is_explained(monkeypatch):
+    monkeypatch.setattr(ContextProxy, "url", "http://192.0.2.7:8501")
+    page = AppTest.from_function(_live_page, default_timeout=60)
+    page.session_state["role"] = "viewer"
+    assert "plain HTTP" in page.run().warning[0].value
+    assert [button.label for button in page.button] == ["Use photos"]
+
+
+@pytest.mark.parametrize("role", ["viewer", "administrator"])
+def test_only_administrators_see_scores_and_enrol(gallery, cast, monkeypatch, role):
+    seen = [Seen(1, one, one.face) for photo in cast for one in gallery.identify(photo)[:1]]
+    monkeypatch.setattr(webrtc, "player", lambda stream: True)  # the component needs a browser
+    monkeypatch.setattr(Stream, "status", lambda self: Status(tuple(seen), (), 30, None))
+    page = AppTest.from_function(_live_page, default_timeout=60)
+    page.session_state["role"] = role
+    text = " ".join(one.value for one in page.run().markdown)
+    assert "Ada" in text
+    assert ("score" in text) == bool(page.text_input) == bool(page.button) == (role == "administrator")
+
+
+@pytest.mark.parametrize(
+    ("url", "secure"),
+    [
+        ("http://localhost:8501/", True),
+        ("http://127.0.0.1:8501", True),
+        ("http://[::1]:8501", True),
+        ("https://door.example", True),
+        ("https://192.0.2.7", True),
+        ("http://192.0.2.7:8501", False),
+        ("http://localhost.example", False),
+    ],
+)
+def test_where_browsers_allow_the_camera(url, secure):
+    assert is_secure(url) == secure
+
+
+def test_no_relay_is_used_unless_one_is_set():
+    assert ice_servers(Settings()) == []
+    relay = Settings(ice_server="turn:relay.example", ice_user="door", ice_password="secret")
+    assert ice_servers(relay) == [{"urls": "turn:relay.example", "username": "door", "credential": "secret"}]
