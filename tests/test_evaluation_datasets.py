@@ -108,6 +108,11 @@ def test_a_csv_of_paths_and_labels(tmp_path, text):
     ]
 
 
+def test_a_misspelt_split_is_refused(tmp_path):
+    with pytest.raises(InputError, match="'galery'"):
+        read(tmp_path, PHOTOS, labels_csv=f"path,person,split\n{PHOTOS[0]},Ada,galery\n")
+
+
 def test_an_unrelated_table_does_not_rename_anyone(tmp_path):
     sizes = "file,width\n" + "".join(f"{path},250\n" for path in PHOTOS)
     assert described(read(tmp_path / "a", PHOTOS, sizes_csv=sizes)) == described(read(tmp_path / "b", PHOTOS))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 
 from maskid.evaluation.metrics import NEVER, Roc, best_threshold, held_out_thresholds
 from maskid.evaluation.mistakes import NO_FACE, STRANGERS, UNKNOWN, Class, confusion, worst_errors
@@ -49,7 +49,9 @@ def test_roc_agrees_with_scikit_learn_and_brute_force(columns, far):
     allowed = [t for t in range(11) if (scores[~genuine] >= t).mean() <= far * (1 + 1e-9)]
     assert curve.tar_at(far) == pytest.approx((scores[genuine] >= min(allowed)).mean())
     assert curve.auc == pytest.approx(roc_auc_score(genuine, scores))
-    weighted = curve.reweigher(genuine, scores)(weights)
+    points = roc_curve(genuine, scores, drop_intermediate=False)
+    np.testing.assert_allclose([curve.far[:-1], curve.tar[:-1], curve.thresholds[:-1]], points)
+    weighted = Roc.weigher(genuine, scores)(weights)
     assert weighted.auc == pytest.approx(roc_auc_score(genuine, scores, sample_weight=weights))
     assert weighted.eer == pytest.approx(Roc.of(genuine.repeat(weights), scores.repeat(weights)).eer)
 

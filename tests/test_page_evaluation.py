@@ -31,7 +31,7 @@ def click(page, text, role="button"):
 
 def test_from_a_zip_to_a_report(tmp_path, data):
     folder, gate = write_dataset(tmp_path / "set"), tmp_path / "gate"
-    (folder / NAMES[2] / "1.png").rename(folder / "Ada" / "misfiled.png")
+    (folder / "Ada" / "1.png").rename(folder / NAMES[2] / "misfiled.png")
     (folder / "Ada" / "empty.png").touch()
     archive = shutil.make_archive(tmp_path / "faces", "zip", folder)
     with (

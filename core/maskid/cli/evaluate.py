@@ -1,5 +1,7 @@
 """``maskid evaluate`` and ``maskid runs``. Evaluation is imported late, so that ``--help`` is quick."""
 
+import atexit
+import gc
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +32,8 @@ export_option = click.option(
 
 
 def _runs() -> "Runs":
+    gc.set_threshold(200_000)  # searching a run's many small records for cycles takes a third of a repeat
+    atexit.register(gc.freeze)
     from maskid.evaluation.runs import Runs
 
     return Runs(Gallery())

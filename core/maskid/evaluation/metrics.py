@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support, roc_curve
 
 from maskid.arrays import Bools, Floats, Ints
 
@@ -15,7 +14,7 @@ RESAMPLES = 400
 
 @dataclass(frozen=True, eq=False)
 class Roc:
-    """The false and true accept rates (n,) at falling ``thresholds``, from infinity down to `NEVER` or so."""
+    """The false and true accept rates (n,) at falling ``thresholds``: +inf, each score, and -inf."""
 
     far: Floats
     tar: Floats
@@ -24,25 +23,26 @@ class Roc:
     @classmethod
     def of(cls, genuine: Bools, scores: Floats) -> "Roc":
         """Both kinds of trial must be present."""
-        far, tar, thresholds = roc_curve(genuine, scores, drop_intermediate=False)
-        return cls._made(far, tar, thresholds)
+        return cls.weigher(genuine, scores)(np.ones(len(scores)))
 
     @classmethod
-    def _made(cls, far: Floats, tar: Floats, thresholds: Floats) -> "Roc":
-        if thresholds[-1] == NEVER:  # failures stay failures at the lowest threshold
-            tar = np.append(tar[:-1], tar[-2])
-        return cls(np.append(far, 1.0), np.append(tar, tar[-1]), np.append(thresholds, -np.inf))
+    def weigher(cls, genuine: Bools, scores: Floats) -> Callable[[Floats], "Roc"]:
+        """From a weight for each trial to their curve.
 
-    def reweigher(self, genuine: Bools, scores: Floats) -> Callable[[Floats], "Roc"]:
-        """From a weight for each of this curve's trials to their curve, without sorting them again."""
-        thresholds = self.thresholds[:-1]
-        cells = 2 * np.searchsorted(-thresholds, -scores) + genuine
+        scikit-learn's ``roc_curve`` gives the same points, but would sort the trials for every resample.
+        """
+        rising, places = np.unique(scores, return_inverse=True)
+        thresholds = np.concatenate([[np.inf], rising[::-1], [-np.inf]])
+        cells = 2 * (len(rising) - places) + genuine
 
-        def reweigh(weights: Floats) -> Roc:
+        def weigh(weights: Floats) -> Roc:
             false, true = np.bincount(cells, weights, 2 * len(thresholds)).reshape(-1, 2).T.cumsum(1)
-            return self._made(false / false[-1], true / true[-1], thresholds)
+            tar = true / true[-1]
+            if rising[0] == NEVER:  # failures stay failures at the lowest thresholds
+                tar[-2:] = tar[-3]
+            return cls(false / false[-1], tar, thresholds)
 
-        return reweigh
+        return weigh
 
     @property
     def auc(self) -> float:
@@ -62,10 +62,9 @@ def best_threshold(genuine: Bools, scores: Floats) -> float:
     """The most accurate threshold, halfway between two scores. Of several, the strictest."""
     if genuine.all() or not genuine.any():
         return float(scores.min() if genuine.any() else scores.max(initial=0) + 1) if len(scores) else 1.0
-    far, tar, thresholds = roc_curve(genuine, scores, drop_intermediate=False)
-    best = int(np.argmax(np.rint(tar * genuine.sum() - far * (~genuine).sum())))
-    padded = np.concatenate([[thresholds[1] + 1e-6], thresholds[1:], thresholds[-1:]])
-    return float(padded[best : best + 2].mean())
+    roc = Roc.of(genuine, scores)
+    best = int(np.argmax(np.rint(roc.tar * genuine.sum() - roc.far * (~genuine).sum())))
+    return float(np.clip(roc.thresholds[best : best + 2], scores.min(), scores.max() + 1e-6).mean())
 
 
 def held_out_thresholds(genuine: Bools, scores: Floats, folds: int) -> Floats:
@@ -77,6 +76,8 @@ def held_out_thresholds(genuine: Bools, scores: Floats, folds: int) -> Floats:
 
 def per_class(truth: Ints, predicted: Ints) -> tuple[Ints, Floats]:
     """The classes that occur in ``truth`` (c,), and the precision, recall and F1 of each (3, c)."""
+    from sklearn.metrics import precision_recall_fscore_support  # over a second, which pairs are spared
+
     classes = np.unique(truth)
     return classes, np.array(
         precision_recall_fscore_support(truth, predicted, labels=classes, zero_division=0)[:3]

@@ -68,7 +68,8 @@ def worst_errors(trials: Sequence[Trial]) -> list[Trial]:
     """Wrong names, most confident first; then misses, furthest from the threshold first; then no face."""
 
     def badness(trial: Trial) -> tuple[int, float]:
-        return _SEVERITY.index(trial.outcome), -abs((trial.score or 0) - (trial.threshold or 0))
+        margin = (trial.score or 0) - (trial.threshold or 0)
+        return _SEVERITY.index(trial.outcome), -margin if trial.accepted else margin
 
     return sorted((trial for trial in trials if trial.outcome != "right"), key=badness)
 

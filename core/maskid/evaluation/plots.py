@@ -71,7 +71,12 @@ def error_curves(series: Series, pairs: bool) -> list[Plot]:
     for title, lines, y in (("ROC", rocs, hit), ("DET", dets, miss)) if rocs else ():
         figure = _figure(x, y)
         _add_lines(figure, lines, "lines", "hv")
-        log = {"type": "log", "dtick": 1, "tickformat": "~%", "hoverformat": ".3%"}
+        log = {
+            "type": "log",
+            "dtick": 1 if fewest >= 1000 else "D2",
+            "tickformat": "~%",
+            "hoverformat": ".3%",
+        }
         figure.update_xaxes(log, range=[np.log10(1 / fewest) - 0.05, 0])
         figure.update_yaxes(
             log | {"dtick": "D2"} if title == "DET" else {"tickformat": "~%", "hoverformat": ".2%"}
@@ -173,6 +178,7 @@ def confusion_matrix(method: str, table: Confusion) -> Plot:
         update(
             ticks, range=[-0.6, len(classes) - 0.4][::step], showgrid=True, zeroline=False, automargin=True
         )
+    figure.update_xaxes(tickangle=-60 if len(table.columns) > 4 else 0)
     caption = "The most confused come first."
     if table.rows_left_out:
         caption += (

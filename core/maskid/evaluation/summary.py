@@ -102,14 +102,14 @@ def _curve(trials: Sequence[Trial], pairs: bool) -> tuple[Callable[[Floats], dic
     places, genuine, scores = roc_trials(trials, pairs)
     if genuine.all() or not genuine.any():
         return lambda weights: {}, set()
-    reweigh, impostors = Roc.of(genuine, scores).reweigher(genuine, scores), int((~genuine).sum())
+    weigh, impostors = Roc.weigher(genuine, scores), int((~genuine).sum())
     prefix = "tar_at_far" if pairs else "identified_at_false_alarm"
     rates = {
         f"{prefix}_{rate:.5f}".rstrip("0"): rate for rate in FALSE_RATES if rate * impostors >= FEWEST_ERRORS
     }
 
     def figures(weights: Floats) -> dict[str, float]:
-        roc = reweigh(weights[places])
+        roc = weigh(weights[places])
         if np.isnan(auc := roc.auc):
             return dict.fromkeys(["auc", "eer", *rates], np.nan)
         return {"auc": auc, "eer": roc.eer} | {name: roc.tar_at(rate) for name, rate in rates.items()}

@@ -3,7 +3,9 @@
 import csv
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from maskid.errors import InputError
 from maskid.evaluation.records import BARE, MASKED
@@ -21,7 +23,7 @@ def _meanings(**words: str) -> dict[str, str]:
 
 ROLES = _meanings(
     gallery="gallery galleries enrol enroll enrolled train training reference",
-    probe="probe probes query queries test testing",
+    probe="probe probes query queries test testing val validation",
     stranger="unknown unknowns stranger strangers impostors",
     distractor="distractor distractors",
 )
@@ -41,13 +43,13 @@ _NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?")
 _SPACED_PAIR = re.compile(r"(\D+) (\d+) (?:(\D+) )?(\d+)")
 
 
+@lru_cache(maxsize=256)
 def squeezed(text: str) -> str:
     """Without case, spaces, hyphens and underscores: the form in which typed words are looked up."""
     return re.sub(r"[\s_-]+", "", name_key(text).casefold())
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     """A photo as a table names it: by a path, or by a person and the number that ends its file's name."""
 
     text: str
@@ -166,8 +168,7 @@ def _path_label(cells: list[str], columns: dict[str, int]) -> Label | None:
         given["label"] = others[0] if others else ""
     if squeezed(given.get("label", "")) in MASK_WORDS:
         given["mask"] = given.pop("label")
-    person, role = (
-        given.get("person") or given.get("label", ""),
-        ROLES.get(squeezed(given.get("role", "")), ""),
-    )
-    return Label(Reference(photo), person, mask_named(given.get("mask", "")), role)
+    person, role = given.get("person") or given.get("label", ""), given.get("role", "")
+    if role and not role.isdigit() and squeezed(role) not in ROLES:  # a number is a fold
+        raise InputError(f"The split of {photo} is {role!r}. Use gallery, probe, unknown or distractor.")
+    return Label(Reference(photo), person, mask_named(given.get("mask", "")), ROLES.get(squeezed(role), ""))

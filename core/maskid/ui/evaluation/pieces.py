@@ -5,8 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from maskid.errors import InputError
+from maskid.evaluation.describing import Pipeline
 from maskid.evaluation.plots import Plot
-from maskid.evaluation.records import Trial
+from maskid.evaluation.records import Sample, Trial
 from maskid.evaluation.runs import Findings, Runs
 from maskid.evaluation.wording import Table
 from maskid.media.images import encode_jpeg, fit_within
@@ -53,14 +55,17 @@ def show_trial(runs: Runs, found: Findings, trial: Trial, heading: str = "") -> 
         pipeline = runs.pipeline(found.run)
         with st.container(horizontal=True):
             for role, number, score in shown:
-                if number is None:
-                    continue
-                sample = found.samples[number]
-                with st.container(width=150):
-                    with errors_shown():
-                        st.image(encode_jpeg(fit_within(pipeline.picture(sample), 300)), width=150)
-                    lines = [f"**{role}**" + ("" if score is None else f" {score:.3f}"), plain(sample.person)]
-                    lines += [
-                        plain(text) for text in (sample.path.rpartition("/")[2], sample.problem) if text
-                    ]
-                    st.caption("  \n".join(lines))
+                if number is not None:
+                    title = f"**{role}**" + ("" if score is None else f" {score:.3f}")
+                    _show_photo(pipeline, found.samples[number], title)
+
+
+def _show_photo(pipeline: Pipeline, sample: Sample, title: str) -> None:
+    with st.container(width=135):
+        problem = sample.problem
+        try:
+            st.image(encode_jpeg(fit_within(pipeline.picture(sample), 300)), width=135)
+        except InputError as error:
+            problem = str(error)
+        details = (sample.person, sample.path.rpartition("/")[2], problem)
+        st.caption("  \n".join([title, *(plain(text) for text in details if text)]))

@@ -1,6 +1,7 @@
 """The settings of a new run."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import streamlit as st
 
@@ -61,7 +62,9 @@ def _settings(visit: Visit, chosen: Chosen) -> RunSettings:
 
 def _expert(visit: Visit, start: RunSettings) -> RunSettings:
     packs = list(dict.fromkeys([start.models or visit.gallery.pack.source, *packs_on_machine()]))
-    models = st.selectbox("Model pack", packs, accept_new_options=visit.is_admin)
+    models = st.selectbox(
+        "Model pack", packs, format_func=lambda pack: Path(pack).name, accept_new_options=visit.is_admin
+    )
     settings = replace(start, models=models, seed=st.number_input("Seed", 0, 2**32 - 1, start.seed))
     if start.protocol == "pairs":
         return settings
