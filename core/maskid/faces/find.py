@@ -80,7 +80,8 @@ def _better_turns(detector: Detector, rgb: Image, row: Floats) -> list[int]:
 def _filling_face(detector: Detector, rgb: Image) -> Floats:
     """A last try for a photo cropped so tightly that the detector, missing the head's outline, doubts it."""
     rows = np.concatenate([_detect(detector, rgb, side) for side in (96, 128, 192, 256)])
-    rows = rows[(rows[:, 2:4] - rows[:, 0:2]).prod(1) > 0.4 * rgb.shape[0] * rgb.shape[1]]
+    boxes = rows[:, BOX] / (rgb.shape[1::-1] * 2)
+    rows = rows[(boxes[:, :2] < 0.4).all(1) & (boxes[:, 2:] > 0.7).all(1)]
     return suppress(rows[rows[:, SCORE] >= 0.42])[:1]
 
 

@@ -21,6 +21,7 @@ _RARITY = np.array([-1.0, 0, 0.301, 1, 2, 3, 4, 5, 6, 30])
 _DEVIATIONS = np.array([-50.0, -3, 0, 1.3, 2.5, 3.5, 4.35, 5.15, 5.85, 21.5])
 _SAMPLE = 600  # vectors whose pairs estimate a spread
 _PRIOR_PAIRS = 12
+_SAME_PERSON = 7  # deviations beyond which two gallery entries are one person under two names
 
 
 def deviations_for(rate: float, comparisons: int) -> float:
@@ -42,7 +43,7 @@ class Spread:
 
     @classmethod
     def of(cls, scores: Floats) -> "Spread":
-        """From quantiles, so that one person enrolled under two names does not count as a likeness."""
+        """From quantiles, so that a few wrong labels do not move it."""
         low, middle, high = np.quantile(scores, [0.08, 0.5, 0.92])
         return cls(float(low + 2 * middle + high) / 4, max(float(high - low) / 2.78, 1e-3))
 
@@ -58,6 +59,7 @@ class Spread:
         """
         shift, widen = (1.0, 1.3) if masked else (0.65, 1.2)
         prior = Spread(self.mean + shift * self.sd, widen * self.sd)
+        scores = scores[scores < self.mean + _SAME_PERSON * self.sd]
         if len(scores) < 3:
             return prior
         seen, pairs = Spread.of(scores), min(people * (people - 1) / 2, 4 * people)

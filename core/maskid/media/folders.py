@@ -72,13 +72,13 @@ def _descend(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
 
 
 def unwrap(folder: Path) -> Path:
-    """Step into wrapper folders: those that are alone in their parent and hold folders but no photos."""
+    """Step into wrapper folders: those that are alone in their parent and hold mostly folders."""
     while True:
         inside = _contents(folder)
         if len(inside) != 1 or not inside[0].is_dir():
             return folder
         deeper = _contents(inside[0])
-        if not deeper or not all(path.is_dir() for path in deeper):
+        if 2 * sum(path.is_dir() for path in deeper) <= len(deeper):
             return folder
         folder = inside[0]
 

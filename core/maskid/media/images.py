@@ -1,6 +1,7 @@
 """Photos to and from upright RGB pixels."""
 
 import io
+import warnings
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,7 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", 
 
 register_heif_opener()
 PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)  # refused below instead
 
 
 def read_rgb(source: str | Path | bytes) -> Image:
