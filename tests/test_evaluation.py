@@ -95,6 +95,12 @@ def test_a_run_repeats_exactly_and_a_new_k_needs_no_inference(folder, runs, desc
     assert afresh.results["default"].slices == first.results["default"].slices
 
 
+def test_methods_score_the_same_together_and_alone(folder, runs, tmp_path):
+    settings = replace(SPLIT, protocol="pairs", methods=("arcface", "cnn-lbp"))
+    alone = Runs(Gallery(tmp_path / "other")).evaluate(folder, replace(settings, methods=("arcface",)))
+    assert runs.evaluate(folder, settings).trials["arcface"] == alone.trials["arcface"]
+
+
 def test_comparing_finds_what_was_fixed_and_broken(folder, runs):
     for side, numbers in (("gallery", "1"), ("probe", "23")):
         for name, number in ((name, number) for name in NAMES for number in numbers):

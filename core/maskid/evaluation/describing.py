@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from maskid.faces.face import Face
 from maskid.faces.landmarks import load_landmarker
 from maskid.masks.photos import Outfit, mask_faces
 from maskid.masks.templates import builtin_template
-from maskid.matching.descriptors import Describer
+from maskid.matching.descriptors import Describer, Descriptor
 from maskid.media.images import read_rgb
 from maskid.models.download import sha256_of
 from maskid.models.pack import Pack
@@ -88,13 +88,12 @@ class Pipeline:
             marks.append(time.perf_counter())
         except InputError as error:
             return [Described(key, sample.digest, None, str(error)) for key in keys]
-        (reading, masking, detection), rows = np.diff(marks).tolist(), []
-        for key, describer in zip(keys, describers, strict=True):
-            start = time.perf_counter()
-            descriptor = describer.describe(face.portrait, masked).to_bytes()
-            times = reading, masking if sample.template else 0.0, detection, time.perf_counter() - start
-            rows.append(Described(key, sample.digest, descriptor, remark, *times))
-        return rows
+        reading, masking, detection = np.diff(marks).tolist()
+        times = reading, masking if sample.template else 0.0, detection
+        return [
+            Described(key, sample.digest, descriptor.to_bytes(), remark, *times, embedding)
+            for key, (descriptor, embedding) in zip(keys, _describe(face, masked, describers), strict=True)
+        ]
 
     def _face(self, rgb: Image) -> Face:
         if self.aligned:
@@ -114,3 +113,15 @@ class Pipeline:
         except InputError:
             shape = align.transform(_PLAIN_SHAPE, cv2.invertAffineTransform(face.to_portrait))
             return cv2.fillPoly(rgb.copy(), [np.rint(shape).astype(np.int32)], _PLAIN_COLOUR), PLAIN_MASK
+
+
+def _describe(face: Face, masked: bool, describers: Sequence[Describer]) -> list[tuple[Descriptor, float]]:
+    """Each describer's descriptor and seconds. One that only lacks another's eyebrows shares its work."""
+    made: dict[str, tuple[Descriptor, float]] = {}
+    for describer in sorted(describers, key=lambda one: one.space == one.vector_space):
+        if describer.space not in made:
+            start, descriptor = time.perf_counter(), describer.describe(face.portrait, masked)
+            seconds = time.perf_counter() - start
+            made[describer.vector_space] = replace(descriptor, brows=None), seconds
+            made[describer.space] = descriptor, seconds
+    return [made[describer.space] for describer in describers]
