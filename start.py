@@ -1,4 +1,4 @@
-"""Sets up maskid in ``.venv`` if need be, then opens the dashboard; ``python start.py test`` runs the tests."""
+"""Installs maskid in ``.venv`` if need be and opens the dashboard, or with ``test`` runs the tests."""
 
 import hashlib
 import os

@@ -1,6 +1,6 @@
 """Refits the committed calibrations on the fitting half of LFW: ``python -m benchmarks.calibrate``.
 
-It rewrites dlib's centre and ``calibrations.json``, and prints the tail that `maskid.matching.calibration` holds.
+It rewrites dlib's centre and ``calibrations.json``, and prints the tail of strangers' scores.
 """
 
 import numpy as np

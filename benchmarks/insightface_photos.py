@@ -1,4 +1,4 @@
-"""The baseline as a program: ``python -m benchmarks.insightface_photos PACK SIZE PATH...`` (SIZE 0 is its default)."""
+"""The baseline as a program: its arguments are PACK SIZE PATH..., where SIZE 0 is its default."""
 
 import sys
 import warnings

@@ -27,7 +27,8 @@ _WATCH = """() => { window.finished = new Promise(done => {
     for (const kind of ['pointerdown', 'keydown', 'change'])
         addEventListener(kind, () => start = performance.now(), {once: true, capture: true});
     new MutationObserver(() => {
-        if (app.dataset.testScriptState == 'notRunning') requestAnimationFrame(() => done(performance.now() - start));
+        if (app.dataset.testScriptState == 'notRunning')
+            requestAnimationFrame(() => done(performance.now() - start));
     }).observe(app, {attributeFilter: ['data-test-script-state']});
 })}"""
 

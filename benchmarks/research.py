@@ -34,7 +34,7 @@ def pack_folder(name: str = "edgeface_xs") -> Path:
 
 
 def people(dataset: str, half: slice = EVERYONE) -> list[list[Path]]:
-    """The photos of each person. People at even places in sorted order are for fitting, the rest for reporting."""
+    """Each person's photos. People at even places in sorted order are for fitting, the rest for reporting."""
     folders = sorted(path for path in (root() / "data" / dataset).iterdir() if path.is_dir())[half]
     return [walk(folder) for folder in folders if folder.name not in ALSO_IN_MFR2]
 

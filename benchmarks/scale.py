@@ -80,7 +80,8 @@ def vector_rows(size: int = 10**6) -> Iterator[str]:
     same = np.array(found) == exact
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (10**9 if sys.platform == "darwin" else 10**6)
     yield f"| Search among {size:,} vectors | {np.median(times) * 1000:.1f} ms |"
-    yield f"| … first matches equal to exact search: enrolled; strangers | {same[:200].mean():.1%}; {same[200:].mean():.1%} |"
+    shares = f"{same[:200].mean():.1%}; {same[200:].mean():.1%}"
+    yield f"| … first matches equal to exact search: enrolled; strangers | {shares} |"
     yield f"| … time to build; peak memory | {building:.0f} s; {peak:.1f} GB |"
 
 

@@ -83,7 +83,7 @@ def chromium(camera=None, flags=()):
 
 @contextlib.contextmanager
 def visitor(browser, url, **context):
-    """A page in a session of its own. On leaving, it must have shown no traceback and asked no outside host."""
+    """A page in its own session. On leaving, it must have shown no traceback and asked no outside host."""
     options = {"viewport": {"width": 1280, "height": 1000}, "permissions": ["camera"]} | context
     with browser.new_context(**options) as session:
         page, asked = session.new_page(), set()

@@ -34,7 +34,8 @@ def cut_out(pack, rgb):
     for face in sorted(find_faces(pack.detector, rgb), key=lambda face: face.box[0]):
         left, top, right, bottom = face.xyxy
         margin = (right - left) // 3
-        photos.append(rgb[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin].copy())
+        top, left = max(top - margin, 0), max(left - margin, 0)
+        photos.append(rgb[top : bottom + margin, left : right + margin].copy())
     return photos
 
 

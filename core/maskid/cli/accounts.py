@@ -13,7 +13,7 @@ _ROLES = click.Choice([role.name for role in Role])
 
 
 def _password() -> str:
-    """Asked for on a terminal; otherwise the first line of standard input, so it stays out of process lists."""
+    """Asked for on a terminal; otherwise read from standard input, so it stays out of process lists."""
     if sys.stdin.isatty():
         return click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     return sys.stdin.readline().rstrip("\r\n")

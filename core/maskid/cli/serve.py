@@ -32,9 +32,7 @@ def serve(host: str, port: int, demo: bool, cert: str | None, key: str | None) -
         os.environ.update(MASKID_DEMO="1", MASKID_MODELS=gallery.pack.source)
         options["server.maxUploadSize"] = 25
     elif host not in ("127.0.0.1", "localhost", "::1") and not accounts.everyone(gallery.db):
-        warn(
-            "Other machines are refused until there is an account: `maskid account add NAME --role administrator`."
-        )
+        warn("Other machines are refused until there is an account. See `maskid account add --help`.")
     if not sys.stdin.isatty():
         options["server.headless"] = "true"
     from streamlit.web.cli import main as streamlit

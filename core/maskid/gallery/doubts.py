@@ -18,7 +18,7 @@ _UNLIKE = 2.3  # deviations above what strangers score; one stranger in fifty re
 def flag_doubts(
     db: Database, identifier: Identifier, owners: Sequence[int], new: Collection[int] | None = None
 ) -> None:
-    """Check and record whom the ``new`` photos of these people (all, by default) resemble, and which stand apart."""
+    """Record whom these people's ``new`` photos (by default, all) resemble, and which stand apart."""
 
     def resembles(person: int, descriptor: Descriptor) -> int | None:
         match = identifier.matcher.match(descriptor, identifier.rate, depth=2)

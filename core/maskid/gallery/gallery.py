@@ -98,7 +98,7 @@ class Gallery:
         return self._memory.current(progress or self._progress)
 
     def apply_calibration(self, vector_space: str, calibration: Calibration | None) -> None:
-        """Use a calibration measured on one's own photos for that network; None goes back to the reference."""
+        """Use a calibration measured on one's own photos; None goes back to the reference."""
         with self.db.transaction():
             self.db.put(f"calibration {vector_space}", calibration.to_json() if calibration else "")
             self.db.announce()
@@ -136,8 +136,8 @@ class Gallery:
         files = person_files(folder, MEDIA_SUFFIXES)
         if not any(name for name, _ in files):
             raise InputError(
-                "The folder has no subfolders with photos. Make one for each person, named after them; or give "
-                "a name to enrol these photos as one person."
+                "The folder has no subfolders with photos. Make one for each person, named after them; "
+                "or give a name to enrol these photos as one person."
             )
         loose = ("It is in no person's folder.",)
         outcomes = self.enroll_all(

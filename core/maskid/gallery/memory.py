@@ -77,7 +77,7 @@ class Memory:
         self._stamp, self._built_from, self._last_photo = stamp, recipe, after
 
     def _calibration(self, describer: Describer) -> Calibration:
-        """The one applied from a run, else the reference, which is slow enough to find to be worth keeping."""
+        """The one applied from a run, else the reference, which is kept because it is slow to find."""
         space = describer.vector_space
         if saved := self._db.get(f"calibration {space}") or self._db.get(f"reference {space}"):
             return Calibration.from_json(saved)

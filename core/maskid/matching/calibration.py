@@ -124,7 +124,7 @@ class Calibration:
 
 
 def read_calibrations(path: Path) -> dict[str, Calibration]:
-    """A file of calibrations by vector space, such as a pack's ``calibration.json``; empty if it is absent."""
+    """Calibrations by vector space, as in a pack's ``calibration.json``; empty if the file is absent."""
     try:
         listed = json.loads(path.read_bytes()) if path.is_file() else {}
         return {space: Calibration.from_json(json.dumps(cases)) for space, cases in listed.items()}

@@ -29,7 +29,7 @@ _UNCOVERED = np.clip((60 + 0.25 * np.minimum(abs(_COLUMN - 56), 30) - _ROW) / 2 
 
 
 def covered(crop: Image) -> Image:
-    """A crop with black over all that a mask might hide: from the bridge of the nose, sloping to the cheeks."""
+    """A crop with black over all that a mask might hide, from the bridge of the nose to the cheeks."""
     return (crop * _UNCOVERED[..., None]).astype(np.uint8)
 
 

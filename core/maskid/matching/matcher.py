@@ -41,7 +41,7 @@ class Matcher:
     def match(self, probe: Descriptor, rate: float | None = DEFAULT_RATE, depth: int = 5) -> Match:
         """Rank the ``depth`` best people, and name the first if only ``rate`` of strangers score as well.
 
-        With no ``rate``, a method that votes follows its paper's Da and Dn alone, and the others name everyone.
+        With no ``rate``, a method that votes follows its paper's Da and Dn alone; the others name everyone.
         """
         raise NotImplementedError
 
@@ -112,7 +112,7 @@ def _expected_runners_up(rows: int) -> float:
 
 
 class NeighbourMatcher(Matcher):
-    """The nearest photo by plain cosine; for a method with a texture, Vu et al.'s vote among the K nearest."""
+    """The nearest photo by plain cosine or, with a texture, Vu et al.'s vote among the K nearest."""
 
     def __init__(self, method: Method, calibration: Calibration, voting: Voting | None = None) -> None:
         super().__init__(method, calibration, voting)

@@ -6,28 +6,9 @@ from pathlib import Path, PurePath
 
 from maskid.errors import InputError
 
-PHOTO_SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif", ".hif"]
-    + [".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".jp2"]
-)  # fmt: skip
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".avi",
-        ".mkv",
-        ".webm",
-        ".mpg",
-        ".mpeg",
-        ".mts",
-        ".wmv",
-        ".3gp",
-        ".flv",
-        ".ogv",
-        ".y4m",
-    ]
-)
+_PHOTOS = ".jpg .jpeg .jpe .jfif .png .webp .avif .heic .heif .hif .tif .tiff .bmp .gif .pgm .ppm .jp2"
+_VIDEOS = ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .mts .wmv .3gp .flv .ogv .y4m"
+PHOTO_SUFFIXES, VIDEO_SUFFIXES = frozenset(_PHOTOS.split()), frozenset(_VIDEOS.split())
 MEDIA_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES
 MAX_FILES = 10_000_000
 

@@ -6,6 +6,7 @@ database (about a millisecond) and detaches it again, and other programs take th
 
 import os
 import secrets
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -35,7 +36,7 @@ _FILE_TURN = threading.RLock()  # the umask, and DuckDB's hold on a file, belong
 class Database:
     """The store in ``folder``, which is made if need be; or, for None, one that lives in memory."""
 
-    def __init__(self, folder: Path | None, max_photos: int | None = None) -> None:
+    def __init__(self, folder: Path | None, max_photos: int | None = None, check: bool = True) -> None:
         self.folder, self.max_photos = folder, max_photos
         self._sql = duckdb.connect(config=_CONFIG)
         self._turn = _FILE_TURN if folder else threading.RLock()
@@ -45,6 +46,10 @@ class Database:
             _migrate(self._sql, 0)
             return
         self._file_lock = FileLock(folder / "maskid.lock", mode=0o600)
+        if check:
+            self._make_or_migrate()
+
+    def _make_or_migrate(self) -> None:
         with self._exclusive():
             if not self.path.exists():
                 with self._building(self.path):
@@ -113,8 +118,13 @@ class Database:
     def put(self, key: str, value: str) -> None:
         self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
-    def announce(self) -> None:
-        """Inside a transaction that changes the gallery or the settings, tell every program to look again."""
+    def announce(self, reshaped: bool = False) -> None:
+        """Inside a transaction that changes the gallery or the settings, tell every program to look again.
+
+        After any change to the gallery but an addition, it is ``reshaped`` and must be read afresh.
+        """
+        if reshaped:
+            self.put("epoch", secrets.token_hex(8))
         self._stamp = secrets.token_hex(8)
         if self.folder:
             with (self.folder / "maskid.stamp").open("r+" if self.stamp() else "w") as file:
@@ -145,32 +155,31 @@ class Database:
 
     @classmethod
     def restore(cls, backup: Path, folder: Path) -> Path | None:
-        """Make a backup the store of ``folder``. Returns where the store it replaces, even a damaged one, went."""
+        """Make a backup the store of ``folder``. Returns a copy of the store it replaces, damaged or not."""
         if not backup.is_file():
             raise StoreError(f"There is no backup at {backup}.")
-        self = cls(None)
-        self.folder, self._turn = folder, _FILE_TURN
-        self._file_lock = FileLock(folder / "maskid.lock", mode=0o600)
+        self, kept = cls(folder, check=False), None
         with self._exclusive():
             self._version_of(backup)
-            incoming, kept = folder / "maskid.incoming", None
-            self._copy(backup, incoming)
             if self.path.exists():
-                kept = folder / f"replaced-{secrets.token_hex(4)}.duckdb"
+                with suppress(StoreError):
+                    self._fold_in_log()
+                kept = Path(shutil.copy(self.path, folder / f"replaced-{secrets.token_hex(4)}.duckdb"))
                 if _log_of(self.path).exists():
                     _log_of(self.path).replace(_log_of(kept))
-                self.path.replace(kept)
-            incoming.replace(self.path)
-        self = cls(folder)
-        with self.transaction():
-            self.put("epoch", secrets.token_hex(8))
-            self.announce()
+            self._copy(backup, self.path)
+            with self.transaction():
+                self.announce(reshaped=True)
         return kept
+
+    def _fold_in_log(self) -> None:
+        """A killed program may have left changes in the log beside the file. Attaching applies them."""
+        self.rows("SELECT 1")
 
     def _copy(self, source: Path, target: Path) -> None:
         with self._exclusive():
             if source == self.path:
-                self.rows("SELECT 1")  # folds in the log that a killed program may have left
+                self._fold_in_log()
             with self._building(target), self._attached(source, "old", read_only=True):
                 self._sql.execute("COPY FROM DATABASE old TO new; DELETE FROM new.meta WHERE key = 'rewrite'")
 

@@ -1,6 +1,5 @@
 """People, their photos, and the descriptors made from those."""
 
-import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -226,7 +225,7 @@ def rename(db: Database, name: str, new_name: str) -> None:
         if find(db, new_name) not in (None, person):
             raise InputError(f"{new_name} is enrolled already. If they are the same person, merge the two.")
         db.rows("UPDATE people SET name = ?, key = ? WHERE id = ?", new_name, name_key(new_name), person)
-        _reshaped(db)
+        db.announce(reshaped=True)
 
 
 def merge(db: Database, name: str, into: str) -> None:
@@ -299,10 +298,4 @@ def _delete_photos(db: Database, condition: str, *parameters: object) -> None:
     doomed = [row[0] for row in db.rows(f"SELECT id FROM photos WHERE {condition}", *parameters)]
     db.rows(f"DELETE FROM descriptors WHERE {among(doomed, 'photo')}")
     db.rows(f"DELETE FROM photos WHERE {among(doomed)}")
-    _reshaped(db)
-
-
-def _reshaped(db: Database) -> None:
-    """After any change but an addition, programs must read the gallery afresh."""
-    db.put("epoch", secrets.token_hex(8))
-    db.announce()
+    db.announce(reshaped=True)

@@ -71,7 +71,7 @@ def daily(db: Database, utc_offset: float) -> dict[int, Tally]:
 
 
 def at_rate(db: Database, rate: float) -> tuple[int, Tally]:
-    """How many sightings another false-alarm rate would have named, and how the reviewed ones would have fared."""
+    """How many sightings another false-alarm rate would have named, and how the reviewed ones would fare."""
     query = f"""SELECT count(would), {_tally("would")}
         FROM (SELECT verdict, truth, CASE WHEN rate <= ? THEN candidates[1] END AS would FROM sightings)"""
     named, *counts = db.rows(query, rate)[0]

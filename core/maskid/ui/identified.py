@@ -90,7 +90,8 @@ def _card(visit: Visit, face: Identification) -> None:
             )
             if visit.is_admin and match.ranked:
                 st.caption(
-                    f"Score {match.ranked[0].score:.2f}; a name needs {match.threshold:.2f}. A score is not a probability."
+                    f"Score {match.ranked[0].score:.2f}; a name needs {match.threshold:.2f}.",
+                    help="A score is a similarity, not a probability.",
                 )
     if visit.is_admin and face.candidates:
         with st.expander("Candidates" + " and why" * bool(match.explanation)):
@@ -109,9 +110,7 @@ def _explain(visit: Visit, face: Identification, why: Explanation) -> None:
         f"(Da {why.accept_below:.2f}, Dn {why.unknown_above:.2f})."
     )
     if why.band != "unknown" and face.name is None:
-        st.markdown(
-            "It stays unknown all the same: too many strangers would score as well, or another face has the name."
-        )
+        st.markdown("It stays unknown: too many strangers would score as well, or another face has the name.")
     if why.band == "vote":
         votes = ", ".join(f"{plain(names.get(person, '?'))} {count}" for person, count in why.votes.items())
         st.markdown(

@@ -63,7 +63,8 @@ def edit(gallery: Gallery, person: Person) -> None:
                 done(f"Merged into {plain(into)}.")
         with st.popover("Forget", icon=":material/delete_forever:"), errors_shown():
             st.write(
-                "This erases their name, photos and sightings for good. It cannot reach backups or uploaded datasets."
+                "This erases their name, photos and sightings for good. "
+                "It cannot reach backups or uploaded datasets."
             )
             if st.button("Forget this person", type="primary"):
                 gallery.forget(person.name)

@@ -22,7 +22,8 @@ from maskid.ui.packs import setup_screen
 from maskid.ui.widgets import errors_shown, plain, progress_bar
 
 DEMO_PHOTOS = 50
-_ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><circle cx="16" cy="16" r="15" fill="#0b7285"/>
+_ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
+<circle cx="16" cy="16" r="15" fill="#0b7285"/>
 <path d="M6 17l10-3 10 3-3 8-7 3-7-3zM9 9h4v3H9zM19 9h4v3h-4z" fill="#fff"/></svg>"""
 
 # Streamlit asks an outside service for this machine's address when a request comes from an unknown origin.
@@ -138,11 +139,11 @@ def enter(page: str, needs_models: bool = True) -> Visit:
         elif not needs_models or _models_ready(visit):
             _heading(page, visit)
             return visit
-    st.stop()
+    st.stop()  # noqa: RET503
 
 
 def _models_ready(visit: Visit) -> bool:
-    """Download and re-embed as needed. A failure is kept, so that the set-up screen does not retry on each click."""
+    """Download and re-embed as needed. A failure is kept, so that not every click tries again."""
     attempt = visit.gallery.settings
     failed, reason = st.session_state.get("setup_failure", (None, ""))
     if failed != attempt:

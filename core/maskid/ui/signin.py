@@ -12,7 +12,7 @@ LOCAL_USER = "(this computer)"
 
 
 def identity(db: Database) -> tuple[str, Role] | None:
-    """The visitor's name and role. It is looked up on every run, so a changed account takes effect at once."""
+    """The visitor's name and role, looked up on every run so that a changed account takes effect at once."""
     known = {account.name: account for account in accounts.everyone(db)}
     if not known:
         local = access.is_direct_loopback(st.context.ip_address, st.context.headers)
@@ -41,8 +41,8 @@ def gate(db: Database) -> None:
         st.title("maskid", anchor=False)
         if not known:
             st.error(
-                "This dashboard serves only the computer it runs on, at `localhost`. To open it to others, run "
-                "`maskid account add NAME --role administrator` there.",
+                "This dashboard serves only the computer it runs on, at `localhost`. To open it to others, "
+                "run `maskid account add NAME --role administrator` there.",
                 icon=":material/lock:",
             )
             return

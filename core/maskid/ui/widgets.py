@@ -84,5 +84,5 @@ def rate_slider(now: float) -> float:
         rates,
         now,
         format_func=lambda rate: f"{rate * 100:g}%",
-        help="The share of strangers who may be given a name. Lower is safer, and leaves more people unknown.",
+        help="The share of strangers who may be given a name. Lower is safer, but names fewer people.",
     )
