@@ -43,7 +43,7 @@ class Bench:
         self, dataset: str, methods: Sequence[str], protocol: str, masks: str = "neither"
     ) -> dict[str, Result]:
         """By the title of the method's row."""
-        results = {}
+        results: dict[str, Result] = {}
         packs = [(None, tuple(methods)), *([(self._uln, ("uln",))] if self._uln else [])]
         for models, names in packs:
             settings = RunSettings(protocol, names, models, pair_masks=masks)

@@ -188,8 +188,8 @@ def test_a_zip_is_evaluated_exported_and_deleted_without_trace(folder, data, tmp
 def test_forgetting_reaches_runs_and_their_cache(folder, runs, data, tmp_path):
     name, gallery = NAMES[-1], Gallery()
     before = runs.evaluate(folder, replace(SPLIT, protocol="pairs"))
-    gallery.enroll(name, write_dataset(tmp_path / "whole", aligned=False) / name / "1.png")
-    gallery.forget(name)
+    gallery.enroll("quentin_forgettable", write_dataset(tmp_path / "whole", aligned=False) / name / "1.png")
+    gallery.forget("quentin_forgettable")
     after = runs.findings(before.run.id)
     assert not in_store(data, name)
     assert not any(name in sample.path + sample.person for sample in after.samples)

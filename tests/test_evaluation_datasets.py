@@ -8,11 +8,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from maskid.errors import InputError
+from maskid import Gallery, InputError
 from maskid.evaluation.audit import audit
 from maskid.evaluation.dataset import read_dataset
 from maskid.evaluation.protocols import make_plan
 from maskid.evaluation.records import RunSettings, Sample, Source
+from maskid.evaluation.runs import Runs
 
 PHOTOS = [f"{name}/{name}_000{number}.jpg" for name in ("Ada_King", "José", "Li") for number in (1, 2)]
 PAIRS = "Ada_King\t1\t2\nJosé\t1\t2\nAda_King\t1\tLi\t2\n"
@@ -70,13 +71,16 @@ def test_pairs_as_people_save_them(tmp_path, text):
     ],
 )
 def test_bad_pairs_are_refused(tmp_path, text, said):
+    dataset = read(tmp_path / "set", PHOTOS, pairs_txt=text)
+    assert len(make_plan(dataset.samples, (), RunSettings("split")).samples) == 6
     with pytest.raises(InputError, match=said):
-        read(tmp_path, PHOTOS, pairs_txt=text)
+        Runs(Gallery()).create(dataset, RunSettings())
 
 
 def test_a_missing_photo_keeps_its_pair(tmp_path):
     dataset = read(tmp_path, PHOTOS, pairs_txt=PAIRS + "Li 1 9\n")
     assert dataset.pairs[-1].same
+    assert len(make_plan(dataset.samples, (), RunSettings("split")).samples) == 6
     assert "Li, photo 9" in audit(dataset, decode=False).flaws[0].cases[0]
 
 

@@ -20,13 +20,17 @@ MISSING = "The file is missing or cannot be opened."
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """``tables`` are the pairs and label files that were read; ``notes`` say what was left out."""
+    """``tables`` are the pairs and label files that were read; ``notes`` say what was left out.
+
+    A pairs file that cannot be used stops only the pairs protocol, with ``pairs_problem``.
+    """
 
     source: Source
     samples: Sequence[Sample]
     pairs: Sequence[Pair] = ()
     tables: Sequence[str] = ()
     notes: Sequence[str] = ()
+    pairs_problem: str = ""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -40,7 +44,7 @@ class Dataset:
         """Those that can run on it, the most suitable first."""
         roles, masks = {one.role for one in self.samples}, {one.mask for one in self.samples}
         fitting = {
-            "pairs": bool(self.pairs),
+            "pairs": bool(self.pairs or self.pairs_problem),
             "folders": "gallery" in roles,
             "real": BARE in masks and bool(masks - {BARE, ""}),
         }
@@ -70,15 +74,23 @@ def read_dataset(source: Source, progress: Progress = silent) -> Dataset:
             used.append(table.name)
         elif source.labels:
             raise InputError(f"{table.name} lists no photos. Each row needs a photo's path and its person.")
-    pairs = _paired(samples, pair_files[0]) if pair_files else []
-    used += [file.name for file in pair_files[:1]]
+    pairs: list[Pair] = []
+    pairs_problem = ""
+    try:
+        if pair_files:
+            samples, pairs = _paired(samples, pair_files[0])
+            used.append(pair_files[0].name)
+    except InputError as error:
+        if source.pairs or not any(sample.person for sample in samples):
+            raise
+        notes.append(pairs_problem := str(error))
     if pair_files[1:]:
         notes.append(f"There are several pairs files; {pair_files[0].name} is used.")
     samples, pairs = _named_only(samples, pairs, notes)
     if source.distractors:
         samples += _distractors(Path(source.distractors), samples, notes)
     samples = [_hashed(folder, one) for one in counted(samples, len(samples), "Reading files", progress)]
-    return Dataset(source, samples, pairs, used, notes)
+    return Dataset(source, samples, pairs, used, notes, pairs_problem)
 
 
 def _relative(files: Sequence[Path], folder: Path) -> list[str]:
@@ -137,9 +149,9 @@ def _labelled(samples: list[Sample], labels: Sequence[Label], table: str, notes:
     return labelled + absent
 
 
-def _paired(samples: list[Sample], table: Path) -> list[Pair]:
-    """The file's pairs. Photos that are absent are appended to ``samples``, to count as failures."""
-    finder, pairs, present = Finder(tuple(samples)), [], len(samples)
+def _paired(samples: list[Sample], table: Path) -> tuple[list[Sample], list[Pair]]:
+    """The samples, with any that the file lists in vain, to count as failures; and its pairs."""
+    finder, samples, pairs, present = Finder(samples), list(samples), [], len(samples)
     places: dict[Reference, int] = {}
     for left, right, said in read_pairs(table):
         for reference in (left, right):
@@ -147,7 +159,8 @@ def _paired(samples: list[Sample], table: Path) -> list[Pair]:
                 place = finder.find(reference)
                 if place is None:
                     place = len(samples)
-                    samples.append(_absent(reference, reference.text.replace("\\", "/").rpartition("/")[0]))
+                    folder = reference.text.replace("\\", "/").rpartition("/")[0]
+                    samples.append(_absent(reference, folder)._replace(role="pair"))
                 elif reference.number is not None and not samples[place].person:
                     samples[place] = samples[place]._replace(person=reference.text)
                 places[reference] = place
@@ -162,7 +175,7 @@ def _paired(samples: list[Sample], table: Path) -> list[Pair]:
             f"Most photos in {table.name} are not in the dataset, such as {samples[present].path}. "
             "Check that the two belong together."
         )
-    return pairs
+    return samples, pairs
 
 
 def _named_only(

@@ -37,6 +37,7 @@ def needs_masks(settings: RunSettings) -> bool:
 def make_plan(samples: Sequence[Sample], pairs: Sequence[Pair], settings: RunSettings) -> Plan:
     if settings.protocol == "pairs":
         return _pairs_plan(samples, pairs or _made_pairs(samples, settings.seed), settings)
+    samples = [one for one in samples if one.role != "pair"]  # absent, and named by the pairs file alone
     if settings.protocol == "folders":
         placed = [one._replace(role=one.role or "probe") for one in samples]
     else:

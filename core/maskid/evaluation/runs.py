@@ -84,6 +84,8 @@ class Runs:
         """Record a run with every choice settled. `execute` or `start` carries it out."""
         pack = load_pack(settings.models or str(self._gallery.settings.models), progress)
         settings = replace(settings, models=pack.source, protocol=settings.protocol or dataset.protocols[0])
+        if settings.protocol == "pairs" and dataset.pairs_problem:
+            raise InputError(dataset.pairs_problem)
         if settings.pair_masks != "neither" and settings.protocol != "pairs":
             raise InputError("Masking one or both faces of a pair needs the pairs protocol.")
         for method in settings.methods:

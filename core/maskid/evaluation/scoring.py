@@ -31,9 +31,11 @@ def score_pairs(matcher: Matcher, pairs: Sequence[Pair], descriptors: Descriptor
     ).tolist()
     trials = []
     for (first, second, same), score, threshold in zip(pairs, scores, thresholds, strict=True):
-        other, neither = (second, None if score == NEVER else score), (None, None)
-        own, rival = (other, neither) if same else (neither, other)
-        trials.append(Trial(first, same, *own, *rival, None, threshold, score >= threshold))
+        known, accepted = None if score == NEVER else score, score >= threshold
+        if same:
+            trials.append(Trial(first, True, second, known, None, None, None, threshold, accepted))
+        else:
+            trials.append(Trial(first, False, None, None, second, known, None, threshold, accepted))
     return trials
 
 

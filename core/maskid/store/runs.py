@@ -129,21 +129,18 @@ def forget(db: Database, name: str, digests: Sequence[str] = ()) -> None:
     ``digests`` are those of files that show them, whatever a dataset calls them. The vectors of
     unfinished runs go too, since whom they show is not yet recorded; resuming computes them again.
     """
-    theirs = "person = $1 OR list_contains($2::VARCHAR[], digest)"
+    theirs = """(run, person) IN (SELECT run, person FROM run_samples
+        WHERE list_contains($2::VARCHAR[], digest)
+        OR regexp_replace(lower(person), '[ _-]', '', 'g') = regexp_replace(lower($1), '[ _-]', '', 'g'))"""
+    whom = name_key(name), list(digests)
     with db.transaction():
         db.rows(
-            f"""DELETE FROM run_cache WHERE list_contains($2::VARCHAR[], digest)
-                OR digest IN (SELECT digest FROM run_samples WHERE {theirs})
+            f"""DELETE FROM run_cache WHERE digest IN (SELECT digest FROM run_samples WHERE {theirs})
                 OR digest NOT IN (SELECT digest FROM run_samples)""",
-            name_key(name),
-            list(digests),
+            *whom,
         )
-        db.rows(
-            f"UPDATE run_samples SET person = $3, path = '', digest = '' WHERE {theirs}",
-            name_key(name),
-            list(digests),
-            f"{FORGOTTEN} {db.new_ids()[0]}",
-        )
+        alias = f"{FORGOTTEN} {db.new_ids()[0]}"
+        db.rows(f"UPDATE run_samples SET person = $3, path = '', digest = '' WHERE {theirs}", *whom, alias)
 
 
 def _append(db: Database, table: str, rows: Sequence[Row]) -> None:
