@@ -1,5 +1,12 @@
 """The dashboard's entry point: `streamlit run app.py`."""
 
-from maskid.ui import shell
+import streamlit as st
 
-shell.run()
+from maskid.errors import missing_library
+
+try:
+    from maskid.ui import shell
+except ImportError as error:
+    st.error(missing_library(error))
+else:
+    shell.run()

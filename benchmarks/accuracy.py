@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import research
+from maskid.faces.face import Face
 from maskid.matching.descriptors import Descriptor
 from maskid.matching.index import Entry
 from maskid.matching.matcher import Matcher, make_matcher
@@ -41,11 +42,11 @@ class Bench:
         faces = research.main_faces(
             self.describer.pack, [path for path in paths if path not in self._described]
         )
-        made = map_ordered(
-            lambda face: face and self.describer.describe(face.portrait, face.masked), faces.values()
-        )
-        self._described |= dict(zip(faces, made, strict=True))
+        self._described |= dict(zip(faces, map_ordered(self._describe, faces.values()), strict=True))
         return {path: descriptor for path in paths if (descriptor := self._described[path])}
+
+    def _describe(self, face: Face | None) -> Descriptor | None:
+        return self.describer.describe(face.portrait, face.masked) if face else None
 
     def gallery(self, paths: Sequence[Path]) -> Matcher:
         matcher = make_matcher(self.method, self.calibration)

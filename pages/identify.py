@@ -41,7 +41,5 @@ else:
             visit, file.getvalue(), file.file_id, "upload" if mode == "Photos" else "snapshot"
         )
     if mode == "Photos" and not files and "sample_probe" in st.session_state:
-        st.markdown(
-            "**Sample:** NASA's portrait of Eileen Collins was enrolled bare. Here it is mirrored and masked."
-        )
+        st.markdown("**Sample:** an altered copy of the NASA portrait that was enrolled.")
         identified.show_photo(visit, st.session_state["sample_probe"], "sample", None)

@@ -33,9 +33,9 @@ def free_port():
 
 
 @contextlib.contextmanager
-def dashboard(*options, prelude="", command=None, **popen):
+def dashboard(*options, prelude="", command=None, port=None, **popen):
     """Run `maskid serve` in the test's environment, after the code in ``prelude``. Yields its address."""
-    port = free_port()
+    port = port or free_port()
     command = command or [sys.executable, "-c", _SERVE.format(prelude=prelude)]
     server = subprocess.Popen(
         [*command, "serve", "--port", str(port), *options], stdin=subprocess.DEVNULL, **popen

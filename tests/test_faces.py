@@ -55,7 +55,7 @@ def test_no_face_where_there_is_none(research, pack, name):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (700, 2)])
-def test_slivers_hold_no_face(research, pack, shape):
+def test_slivers_hold_no_face(pack, shape):
     assert find_faces(pack.detector, np.zeros((*shape, 3), np.uint8)) == []
 
 

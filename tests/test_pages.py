@@ -1,5 +1,6 @@
 """The Gallery, Identify, Review and Settings pages, and who may open them, in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -11,7 +12,7 @@ from maskid.media import samples
 from maskid.review.recording import record
 from maskid.store import sightings
 from maskid.ui.shell import PAGES
-from tests.browser import chromium, dashboard, settle, still_camera, visitor
+from tests.browser import chromium, dashboard, free_port, settle, still_camera, visitor
 from tests.conftest import PACK_SOURCE
 from tests.helpers import bytes_under, save
 
@@ -49,8 +50,8 @@ def test_a_newcomer_with_no_network_sets_up_and_sees_a_recognition(browser, monk
         page.get_by_role("textbox", name="Or a folder").fill(PACK_SOURCE)
         click(page, "Use this folder")
         click(page, "Try the sample")
-        expect(page.get_by_text("Masked", exact=True)).to_be_visible()
-        click(page, "Candidates", "group")
+        expect(page.get_by_text(re.compile("Masked$"))).to_be_visible()
+        page.get_by_text("Candidates").click()
         expect(page.get_by_text("Eileen Collins", exact=True).first).to_be_visible()
     assert Gallery().settings.models == PACK_SOURCE
 
@@ -173,6 +174,36 @@ def test_roles_hold_on_direct_links(browser, gallery, astronaut, sitters):
             access.change_account(gallery.db, "administrator", password="another password")
             click(page, "Open")
             expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+
+
+def test_signing_in_through_oidc(browser, gallery, tmp_path):
+    from oidc_provider_mock import run_server_in_thread
+
+    access.add_account(gallery.db, "Admin@example.org", Role.administrator, None)
+    port = free_port()
+    with run_server_in_thread() as provider:
+        (tmp_path / ".streamlit").mkdir()
+        (tmp_path / ".streamlit" / "secrets.toml").write_text(
+            f"""[auth]
+            redirect_uri = "http://localhost:{port}/oauth2callback"
+            cookie_secret = "{"only for this test " * 3}"
+            client_id = "maskid"
+            client_secret = "only for this test"
+            server_metadata_url = "http://localhost:{provider.server_port}/.well-known/openid-configuration"
+            """
+        )
+        with dashboard(port=port, cwd=tmp_path) as url:
+            for address, shown in (
+                ("admin@example.org", "Nobody is enrolled"),
+                ("x@example.org", "no account for"),
+            ):
+                with browser.new_context() as session:
+                    session.route(lambda address: "//localhost" not in address, lambda route: route.abort())
+                    (page := session.new_page()).goto(url)
+                    page.get_by_role("button", name="Sign in with your organisation").click()
+                    page.get_by_placeholder("sub").fill(address)
+                    page.get_by_role("button", name="Authorize").click()
+                    expect(page.get_by_text(shown)).to_be_visible()
 
 
 def test_demo_visitors_share_nothing_and_leave_nothing(browser, gallery, data, sitters):

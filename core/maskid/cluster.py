@@ -1,10 +1,11 @@
 """Per-photo work on a Ray cluster. Every node needs maskid, and the photos and models at the same paths."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from maskid import config
 from maskid.errors import MaskidError
@@ -30,8 +31,12 @@ def _connect(address: str) -> None:
         "MASKID_DATA": str(config.data_dir()),
         "MASKID_LANDMARKS": os.environ.get("MASKID_LANDMARKS", ""),
     }
-    local = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    ray.init(address, runtime_env={"env_vars": shared}, log_to_driver=False, logging_level="error", **local)
+    local: dict[str, Any] = (
+        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+    )
+    ray.init(
+        address, runtime_env={"env_vars": shared}, log_to_driver=False, logging_level=logging.ERROR, **local
+    )
 
 
 def map_on_ray(function: Callable[[T], R], items: Iterable[T], address: str) -> Iterator[R]:
@@ -45,7 +50,8 @@ def map_on_ray(function: Callable[[T], R], items: Iterable[T], address: str) -> 
             _connect(address)
     except (ConnectionError, ValueError) as error:
         raise MaskidError(f"There is no Ray cluster at {address}: {error}") from None
-    task, job, rest = ray.remote(max_retries=_RETRIES)(_work), ray.put(function), iter(items)
+    task: Any = ray.remote(max_retries=_RETRIES)(_work)
+    job, rest = ray.put(function), iter(items)
     pending: deque[ray.ObjectRef] = deque()
     try:
         while True:

@@ -15,3 +15,13 @@ class ModelError(MaskidError):
 
 class StoreError(MaskidError):
     """The store cannot be opened or written."""
+
+
+def missing_library(error: ImportError) -> str:
+    """Advice for a failed import. OpenCV's fails on a Linux without a desktop's libraries."""
+    for library, package in (("libGL", "libgl1"), ("libxcb", "libgl1"), ("libg", "libglib2.0-0")):
+        if library in str(error):
+            return (
+                f"OpenCV needs a system library. Install the package {package} (`apt-get install {package}`)."
+            )
+    return f"A library cannot be loaded ({error}). Run `pip install -r requirements.txt` in maskid's folder."

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from maskid.errors import MaskidError
+from maskid.errors import MaskidError, missing_library
 
 _COMMANDS = {
     "serve": "serve:serve",
@@ -33,10 +33,6 @@ _VARIABLES = {
     "landmarks": "dlib's 68-point file.",
 }
 _RAY = {"ray": "Do the per-photo work on Ray: a cluster's address, or 'local'."}
-_NO_LIBGL = (
-    "OpenCV needs a system library that this Linux lacks. Install the package libgl1 "
-    "(`apt-get install libgl1 libglib2.0-0`; on Fedora, mesa-libGL)."
-)
 
 
 def _export(_context: click.Context, option: click.Parameter, value: str | None) -> None:
@@ -77,9 +73,7 @@ class _Commands(click.Group):
         except (MaskidError, OSError) as error:
             sys.exit(f"Error: {error}")
         except ImportError as error:
-            if not any(library in str(error) for library in ("libGL", "libglib", "libgthread", "libxcb")):
-                raise
-            sys.exit(f"Error: {_NO_LIBGL}")
+            sys.exit(f"Error: {missing_library(error)}")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -1,14 +1,12 @@
 """`Gallery`, the front door of the library."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from maskid import config
-from maskid.errors import InputError
 from maskid.faces.face import Face
 from maskid.gallery import intake
 from maskid.gallery.doubts import flag_doubts
@@ -18,8 +16,7 @@ from maskid.gallery.memory import Memory
 from maskid.matching.calibration import Calibration
 from maskid.matching.descriptors import Descriptor
 from maskid.matching.methods import Voting
-from maskid.media.archives import extract_zip
-from maskid.media.folders import MEDIA_SUFFIXES, person_files
+from maskid.media.archives import unpacked
 from maskid.media.images import Picture, as_rgb, encode_png
 from maskid.models.pack import Pack, chosen_source, load_pack
 from maskid.progress import Progress, silent
@@ -123,27 +120,19 @@ class Gallery:
         ]
         return self.enroll_all(submissions)
 
-    def enroll_folder(self, folder: str | Path, progress: Progress | None = None) -> list[Outcome]:
-        """Add everyone in a folder, or a zip of one, that has a subfolder for each person."""
+    def enroll_folder(
+        self, folder: str | Path, progress: Progress | None = None, short_labels: bool = False
+    ) -> list[Outcome]:
+        """Add everyone in a folder, or a zip of one, that has a subfolder for each person.
+
+        Outcomes are labelled with each file's path or, with ``short_labels``, the part inside the folder.
+        """
         folder = Path(folder)
         if folder.is_file() and folder.suffix.lower() == ".zip":
-            with tempfile.TemporaryDirectory(prefix="maskid-") as scratch:
-                extract_zip(folder, Path(scratch))
-                outcomes = self.enroll_folder(scratch, progress)
-            return [replace(one, label=str(Path(one.label).relative_to(scratch))) for one in outcomes]
-        if folder.is_file():
-            raise InputError(f"{folder} is one file, so say whose it is: `maskid enroll --name NAME FILE`.")
-        files = person_files(folder, MEDIA_SUFFIXES)
-        if not any(name for name, _ in files):
-            raise InputError(
-                "The folder has no subfolders with photos. Make one for each person, named after them; "
-                "or give a name to enrol these photos as one person."
-            )
-        loose = ("It is in no person's folder.",)
-        outcomes = self.enroll_all(
-            [Submission(name, str(path), path) for name, path in files if name], progress
-        )
-        return outcomes + [Outcome("", str(path), "refused", loose) for name, path in files if not name]
+            with unpacked(folder) as scratch:
+                return self.enroll_folder(scratch, progress, short_labels=True)
+        submissions, loose = intake.survey(folder, short_labels)
+        return self.enroll_all(submissions, progress) + loose
 
     def enroll_all(
         self, submissions: Sequence[Submission], progress: Progress | None = None

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from maskid.errors import InputError
 from maskid.gallery.doubts import flag_doubts
 from maskid.gallery.enrolment import Outcome, Submission, prepare
 from maskid.gallery.identifier import Identifier
 from maskid.matching.descriptors import Describer
+from maskid.media.folders import MEDIA_SUFFIXES, person_files
 from maskid.names import check_name, name_key
 from maskid.parallel import map_photos
 from maskid.progress import Progress, counted
@@ -17,6 +19,25 @@ from maskid.store import people
 from maskid.store.database import Database
 
 _BATCH = 200
+
+
+def survey(folder: Path, short_labels: bool) -> tuple[list[Submission], list[Outcome]]:
+    """The files in a folder's person folders, and a refusal for each that lies outside them."""
+    if folder.is_file():
+        raise InputError(f"{folder} is one file, so say whose it is: `maskid enroll --name NAME FILE`.")
+    submissions, loose = [], []
+    for name, path in person_files(folder, MEDIA_SUFFIXES):
+        label = str(path.relative_to(folder) if short_labels else path)
+        if name:
+            submissions.append(Submission(name, label, path))
+        else:
+            loose.append(Outcome("", label, "refused", ("It is in no person's folder.",)))
+    if not submissions:
+        raise InputError(
+            "The folder has no subfolders with photos. Make one for each person, named after them; or give "
+            "a name to enrol these photos as one person."
+        )
+    return submissions, loose
 
 
 def take_in(

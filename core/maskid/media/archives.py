@@ -2,18 +2,31 @@
 
 import contextlib
 import shutil
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
+from maskid import config
 from maskid.errors import InputError
 from maskid.media.folders import is_clutter
 
-MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_UNPACKED_BYTES, MAX_DEMO_BYTES = 16 * 2**30, 100 * 2**20
 MAX_ENTRIES = 1_000_000
 _UTF8_FLAG = 0x800
+
+
+@contextlib.contextmanager
+def unpacked(source: Path | IO[bytes] | list[tuple[str, IO[bytes]]]) -> Iterator[Path]:
+    """A private folder, gone after the block, that holds a zip's files or these (relative path, content)."""
+    with tempfile.TemporaryDirectory(prefix="maskid-") as scratch:
+        if isinstance(source, list):
+            write_files(source, Path(scratch))
+        else:
+            extract_zip(source, Path(scratch), MAX_DEMO_BYTES if config.is_demo() else MAX_UNPACKED_BYTES)
+        yield Path(scratch)
 
 
 def extract_zip(source: Path | IO[bytes], target: Path, max_bytes: int = MAX_UNPACKED_BYTES) -> None:
@@ -24,7 +37,7 @@ def extract_zip(source: Path | IO[bytes], target: Path, max_bytes: int = MAX_UNP
             if len(entries) > MAX_ENTRIES:
                 raise InputError(f"The zip holds more than {MAX_ENTRIES:,} files. Split it.")
             if sum(entry.file_size for entry in entries) > max_bytes:
-                raise InputError(f"The zip unpacks to more than {max_bytes / 2**30:g} GB. Split it.")
+                raise InputError(f"The zip unpacks to more than {max_bytes // 2**20:,} MB. Split it.")
             write_files(((_entry_name(entry), archive.open(entry)) for entry in entries), target)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError) as error:
         raise InputError(f"The zip is damaged or incomplete ({error}). Make it again.") from None

@@ -17,6 +17,7 @@ from maskid.models.recognisers import Recogniser
 
 # From the standard 112-pixel crop to dlib's 150-pixel chip: the mean over 100 LFW faces.
 _CROP_TO_CHIP = np.array([[1.484, 0, -9.1], [0, 1.484, -31.9]])
+_CNN_FACE = 40
 _CNN_PIXELS = 400  # the CNN takes seconds on anything larger
 CENTRE_FILE = Path(__file__).with_name("dlib_centre.txt")  # written by `python -m benchmarks.calibrate`
 
@@ -64,8 +65,7 @@ class DlibDetector:
             zoom = 1.5 if longest <= 320 else 1.0  # HOG needs faces of 80 pixels
             boxes, margins, _ = self._hog.run(seen := resize(rgb, zoom), 0)
             found = list(zip(boxes, margins, strict=True))
-            if not found:
-                zoom = min(1.0, _CNN_PIXELS / longest)
+            if not found and min(rgb.shape[:2]) * (zoom := min(1.0, _CNN_PIXELS / longest)) >= _CNN_FACE:
                 seen = resize(rgb, zoom)
                 found = [(face.rect, face.confidence) for face in self._cnn(seen, 0)]
         rows = np.empty((len(found), 15), np.float32)

@@ -8,8 +8,8 @@ from maskid.errors import ModelError
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
+from onnxruntime import InferenceSession as Session
 
-Session = onnxruntime.InferenceSession
 _PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "CPUExecutionProvider")
 
 

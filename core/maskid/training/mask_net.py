@@ -67,7 +67,7 @@ def _misaligned(rgb: Image, points: Floats, rng: np.random.Generator) -> tuple[I
     """The network's input for a face that the detector placed badly, and where its points then lie."""
     size = rng.choice([0.4, 1.0, 1.8])
     slip = cv2.getRotationMatrix2D((56, 60), rng.normal(0, 5 * size), np.exp(rng.normal(-0.03, 0.09) * size))
-    slip[:, 2] += rng.normal(0, 3.5 * size, 2)
+    slip[:, 2] = slip[:, 2] + rng.normal(0, 3.5 * size, 2)
     affine = align.similarity(points, align.transform(align.CROP_POINTS, slip) + align.MARGIN)
     view = mask_net.view_of(align.warp(rgb, affine, align.PORTRAIT))
     moved = align.transform(points, affine) - align.MARGIN

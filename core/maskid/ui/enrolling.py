@@ -1,26 +1,23 @@
 """The ways to add people on the Gallery page."""
 
 import io
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from maskid.arrays import Image
 from maskid.errors import InputError
 from maskid.faces.find import find_faces
 from maskid.gallery.enrolment import Outcome, Submission, dominant_face
-from maskid.media.archives import MAX_UNPACKED_BYTES, extract_zip, write_files
+from maskid.media.archives import unpacked
 from maskid.media.images import read_rgb
 from maskid.media.video import is_video
 from maskid.names import check_name
 from maskid.ui.shell import Visit
 from maskid.ui.widgets import counted, errors_shown, plain, progress_bar, remembered
 
-_DEMO_ZIP_BYTES = 100 * 2**20
 _MOST_CHOICES = 24
 _SKIP = -1
 
@@ -34,8 +31,7 @@ def add_people(visit: Visit) -> None:
         if outcomes:
             st.session_state.update(outcomes=outcomes, enrolments=batch + 1)
             st.rerun()
-    if outcomes := st.session_state.get("outcomes"):
-        _report(outcomes)
+    _report(st.session_state.get("outcomes", []))
 
 
 def _one_person(visit: Visit, batch: int, camera: bool) -> list[Outcome]:
@@ -66,7 +62,7 @@ def _one_person(visit: Visit, batch: int, camera: bool) -> list[Outcome]:
     ]
 
 
-def _choices(visit: Visit, file: UploadedFile) -> tuple[list, bool] | None:
+def _choices(visit: Visit, file: UploadedFile) -> tuple[list[Image], bool] | None:
     """If a photo has several faces: their crops, and whether the first stands out."""
     try:
         if is_video(file.name, file.getvalue()):
@@ -79,7 +75,7 @@ def _choices(visit: Visit, file: UploadedFile) -> tuple[list, bool] | None:
     return (crops, dominant_face(faces, rgb.shape) is not None) if len(faces) > 1 else None
 
 
-def _pick(file: UploadedFile, crops: list, first_stands_out: bool) -> int:
+def _pick(file: UploadedFile, crops: list[Image], first_stands_out: bool) -> int:
     with st.container(border=True):
         with st.container(horizontal=True):
             for place, crop in enumerate(crops, start=1):
@@ -102,14 +98,13 @@ def _many_people(visit: Visit, batch: int) -> list[Outcome]:
     if not st.button("Enrol", type="primary", icon=":material/group_add:", disabled=not (archive or files)):
         return []
     outcomes = []
-    for upload in filter(None, (archive, files)):
-        with tempfile.TemporaryDirectory(prefix="maskid-") as scratch, progress_bar() as progress:
-            if isinstance(upload, list):
-                write_files(((file.name, io.BytesIO(file.getvalue())) for file in upload), Path(scratch))
-            else:
-                extract_zip(upload, Path(scratch), _DEMO_ZIP_BYTES if visit.demo else MAX_UNPACKED_BYTES)
-            for outcome in visit.gallery.enroll_folder(scratch, progress):
-                outcomes.append(replace(outcome, label=str(Path(outcome.label).relative_to(scratch))))
+    with progress_bar() as progress:
+        if archive:
+            with unpacked(archive) as folder:
+                outcomes += visit.gallery.enroll_folder(folder, progress, short_labels=True)
+        if files:
+            with unpacked([(file.name, io.BytesIO(file.getvalue())) for file in files]) as folder:
+                outcomes += visit.gallery.enroll_folder(folder, progress, short_labels=True)
     return outcomes
 
 

@@ -8,9 +8,8 @@ import streamlit as st
 
 from maskid.review import export
 from maskid.store import people, verdicts
-from maskid.ui.review import browser_zone
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, done, plain, rate_slider
+from maskid.ui.widgets import browser_zone, counted, done, plain, rate_slider
 
 _AUDIT_LINES = 500
 

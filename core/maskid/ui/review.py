@@ -1,7 +1,7 @@
 """The queue of sightings on the Review page."""
 
 from collections.abc import Sequence
-from datetime import datetime, time, timedelta, timezone
+from datetime import datetime, time
 
 import streamlit as st
 
@@ -10,14 +10,10 @@ from maskid.store import people, sightings
 from maskid.store.sightings import SOURCES, VERDICTS, Filter, Sighting, Verdict
 from maskid.ui.people import person_picker
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, done, errors_shown, pager, plain, remembered
+from maskid.ui.widgets import browser_zone, counted, done, errors_shown, pager, plain, remembered
 
 _A_PAGE, _GROUPS_A_PAGE, _GROUP_FACES = 6, 4, 12
 _SHOWN_CANDIDATES = 3
-
-
-def browser_zone() -> timezone:
-    return timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
 
 
 def queue(visit: Visit) -> None:
@@ -60,7 +56,7 @@ def _filters(visit: Visit) -> tuple[Filter, bool]:
         }
         verdict = st.selectbox("Verdict", labels, format_func=labels.__getitem__)
         name = person_picker(visit.gallery, "Person", "review person")
-        days = st.date_input("Days", (), format="YYYY-MM-DD")
+        days = st.date_input("Days", [], format="YYYY-MM-DD")
         source = st.selectbox("Source", SOURCES, index=None, placeholder="Any", format_func=str.capitalize)
         mask = st.selectbox("Mask", ["Masked", "Bare"], index=None, placeholder="Any")
         order = st.selectbox("Order", ["Doubtful first", "Newest first"])

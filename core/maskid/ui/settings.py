@@ -45,7 +45,7 @@ def _voting(now: Voting) -> dict:
         return {
             "k": st.number_input("K, nearest photos", 1, 100, now.k),
             "distance": st.selectbox(
-                "Distance", DISTANCES, list(DISTANCES).index(now.distance), DISTANCES.get
+                "Distance", DISTANCES, list(DISTANCES).index(now.distance), DISTANCES.__getitem__
             ),
             "da": st.number_input("Da, accept up to", 0.0, 2.0, float(now.da), 0.05),
             "dn": st.number_input("Dn, unknown above", 0.0, 2.0, float(now.dn), 0.05),

@@ -27,7 +27,7 @@ _ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <path d="M6 17l10-3 10 3-3 8-7 3-7-3zM9 9h4v3H9zM19 9h4v3h-4z" fill="#fff"/></svg>"""
 
 # Streamlit asks an outside service for this machine's address when a request comes from an unknown origin.
-net_util.get_external_ip = lambda: None
+net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -22,7 +21,7 @@ from maskid.masks.files import Report, mask_to_zip
 from maskid.masks.photos import MaskedPhoto, Outfit, colour_named, draw_fan
 from maskid.matching.methods import METHODS
 from maskid.media import samples
-from maskid.media.archives import extract_zip, write_files
+from maskid.media.archives import unpacked
 from maskid.media.images import encode_png, read_rgb, resize
 from maskid.models.pack import Pack
 from maskid.store import people
@@ -195,14 +194,12 @@ def choose_dataset() -> list[UploadedFile]:
 def mask_dataset(pack: Pack, uploads: Sequence[UploadedFile], outfit: Outfit) -> tuple[IO[bytes], Report]:
     """A zip of the masked photos, in a temporary file that goes with its last reference."""
     result = tempfile.TemporaryFile(prefix="maskid-")  # noqa: SIM115
-    with tempfile.TemporaryDirectory(prefix="maskid-") as scratch, progress_bar() as progress:
-        for upload in uploads:
-            upload.seek(0)
-        if len(uploads) == 1 and uploads[0].name.lower().endswith(".zip"):
-            extract_zip(uploads[0], Path(scratch))
-        else:
-            write_files(((upload.name, upload) for upload in uploads), Path(scratch))
-        return result, mask_to_zip(pack, Path(scratch), result, outfit, progress)
+    for upload in uploads:
+        upload.seek(0)
+    zipped = len(uploads) == 1 and uploads[0].name.lower().endswith(".zip")
+    files: list[tuple[str, IO[bytes]]] = [(upload.name, upload) for upload in uploads]
+    with unpacked(uploads[0] if zipped else files) as folder, progress_bar() as progress:
+        return result, mask_to_zip(pack, folder, result, outfit, progress)
 
 
 def show_dataset(archive: IO[bytes], report: Report) -> None:

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta, timezone
 from typing import TypeVar
 
 import streamlit as st
@@ -21,6 +22,10 @@ def plain(text: object) -> str:
         r"(:(?=[\w/+-])|@|(?<=www)|-(?=[->])|<(?=[-=])|[>~](?==))", "\\1\u2060", str(text), flags=re.I
     )
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(unlinked.split()))
+
+
+def browser_zone() -> timezone:
+    return timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
