@@ -20,6 +20,7 @@ from pathlib import Path
 
 import psutil
 from playwright.sync_api import Locator, Page
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 from benchmarks import clips, research
 from benchmarks.video import mfr2_cast
@@ -90,11 +91,20 @@ class Watcher:
     webcam: Path
     seen: set[str] = field(default_factory=set)
     frames_per_second: float = 0.0
+    drops: int = 0
 
     def watch(self, url: str, everyone: Sequence[str], stopped: threading.Event) -> None:
         with viewer(url, self.webcam) as (page, video):
+            video.wait_for()
+            page.set_default_timeout(15_000)
             while not stopped.is_set():
-                self.frames_per_second = frame_rate(page, video, 4)
+                try:
+                    self.frames_per_second = frame_rate(page, video, 4)
+                except BrowserTimeout:  # a browser that is starved of CPU gives up its connection
+                    self.drops += 1
+                    page.frame_locator("iframe").get_by_role("button", name="Start camera").click(
+                        timeout=120_000
+                    )
                 text = page.get_by_test_id("stMain").inner_text()  # holds the last eight stays too
                 self.seen = self.seen | {name for name in everyone if name in text}
 
@@ -104,8 +114,8 @@ def soak(cast: dict[str, Image], folder: Path, minutes: float, rate: int) -> Non
     for first in range(3):
         frames = clips.render(clips.in_turn([cast[name] for name in names[first::3]], 5), 10)
         watchers.append(Watcher(names[first::3], clips.save_webcam(frames, folder / f"{first}.y4m", rate)))
-    print("| Minute | Server's memory | Threads | Frames a second | Own names seen | Others' names seen |")
-    print("|---|---|---|---|---|---|")
+    print("| Minute | Server's memory | Threads | Frames a second | Drops | Own names | Others' names |")
+    print("|---|---|---|---|---|---|---|")
     with dashboard(stdout=subprocess.DEVNULL) as url, ThreadPoolExecutor(3) as pool:
         (server,) = psutil.Process().children()
         watching, began = [pool.submit(one.watch, url, names, stopped) for one in watchers], time.monotonic()
@@ -117,7 +127,8 @@ def soak(cast: dict[str, Image], folder: Path, minutes: float, rate: int) -> Non
                 own = sum(len(one.seen.intersection(one.own)) for one in watchers)
                 others = sum(len(one.seen.difference(one.own)) for one in watchers)
                 memory = f"{server.memory_info().rss / 1e6:.0f} MB | {server.num_threads()}"
-                print(f"| {minute:g} | {memory} | {rates} | {own} of 6 | {others} |", flush=True)
+                drops = sum(one.drops for one in watchers)
+                print(f"| {minute:g} | {memory} | {rates} | {drops} | {own} of 6 | {others} |", flush=True)
         finally:
             stopped.set()
             wait(watching)

@@ -136,7 +136,7 @@ def test_the_timeline_says_who_appears_when(gallery, cast, tmp_path):
     assert sightings.count(gallery.db, sightings.Filter(source="video")) == 3
 
 
-@pytest.mark.parametrize("size", [(2, 2), (16, 400), (1920, 1080)])
+@pytest.mark.parametrize("size", [(2, 2), (10, 400), (1920, 1080)])
 def test_frames_of_any_size_are_read(gallery, tmp_path, size):
     frames = (cv2.resize(rgb, size) for rgb in clips.render([], 0.1))
     assert names_in(gallery, frames, tmp_path) == [[]] * 3

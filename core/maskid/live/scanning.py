@@ -19,7 +19,7 @@ _SIDE, _SHRINK, _LARGEST = 640, 3.15, 1280
 _CELL = 8  # pixels of a scan to one of the picture in which changes are seen
 _CHANGE = 12  # grey levels
 _MARGIN = 4  # cells
-_STRIDE = 32
+_STRIDE, _NARROWEST = 32, 16  # pixels of a scan
 _LARGE_FACE = 200  # pixels of a scan, from which a face is better found in a thumbnail
 
 
@@ -96,7 +96,7 @@ def propose(detector: Detector, rgb: Image, regions: Sequence[Region] | None) ->
             np.r_[np.rint(cells[:2]), np.ceil(cells[2:])].astype(int) * _STRIDE
         ).tolist()
         part = scaled[region.scale][top:bottom, left:right]
-        if part.size:
+        if min(part.shape[:2]) >= _NARROWEST:
             rows = detector.detect(part, PROPOSE)
             rows[:, BOX] = (rows[:, BOX] + (left, top) * 2) / region.scale
             rows[:, POINTS] = (rows[:, POINTS] + (left, top) * 5) / region.scale

@@ -91,6 +91,12 @@ class Stream:
     def running(self) -> bool:
         return self._runner is not None and self._runner.is_alive()
 
+    def refresh(self) -> None:
+        """Take up changes to the gallery. It may block. A running stream does this by itself."""
+        identifier = self.gallery.current()
+        with self._naming:
+            self._namer.use(identifier)
+
     def status(self) -> Status:
         now, names = time.monotonic(), self._namer.identifier.names
         times = [at for at in tuple(self._frame_times) if now - at < _RATE_SECONDS]
@@ -128,7 +134,8 @@ class Stream:
             worker.join()
         self._tracks, self._shown, self._frame = [], (), None
         self._tracker, self._planner = Tracker(), Planner()
-        self._namer.keep(())
+        with self._naming:
+            self._namer.keep(())
         self._attempt(self._sync)
 
     def _repeat(self, step: Callable[[], None], wake: threading.Event, stopped: threading.Event) -> None:
@@ -194,9 +201,8 @@ class Stream:
 
     def _sync(self) -> None:
         """Take up changes to the gallery, and record the stays that have ended."""
-        identifier = self.gallery.current()
+        self.refresh()
         with self._naming:
-            self._namer.use(identifier)
             ended = self._namer.take_ended()
         self._recent.extendleft(ended)
         self._unrecorded.extend(ended)

@@ -37,6 +37,8 @@ def camera(visit: Visit) -> None:
     stream = st.session_state.get("stream")
     if stream is None or stream.gallery is not visit.gallery:
         st.session_state["stream"] = stream = Stream(visit.gallery)
+    if not stream.running:
+        stream.refresh()
     video, beside = st.columns([3, 2], gap="medium")
     with video:
         try:
@@ -46,10 +48,11 @@ def camera(visit: Visit) -> None:
             return
         stream.mirror = st.toggle("Mirror the picture", value=True)
     if started and not st.session_state.get("camera_started"):
-        st.session_state["camera_started_at"] = time.monotonic()
+        st.session_state.update(camera_started_at=time.monotonic(), live_enrolled=(True, ""))
     st.session_state["camera_started"] = started
+    ticking = started or stream.running  # the last stays end a moment after the camera stops
     with beside:
-        st.fragment(_panel, run_every=_REFRESH_SECONDS if started or stream.running else None)(visit, stream)
+        st.fragment(_panel, run_every=_REFRESH_SECONDS if ticking else None)(visit, stream, started, ticking)
 
 
 def _offer_instead(reason: str, label: str, mode: str) -> None:
@@ -58,8 +61,10 @@ def _offer_instead(reason: str, label: str, mode: str) -> None:
         st.rerun()
 
 
-def _panel(visit: Visit, stream: Stream) -> None:
-    status, settings, started = stream.status(), visit.gallery.settings, st.session_state["camera_started"]
+def _panel(visit: Visit, stream: Stream, started: bool, ticking: bool) -> None:
+    if ticking and not started and not stream.running:
+        st.rerun()
+    status, settings = stream.status(), visit.gallery.settings
     if not settings.record_sightings:
         st.markdown(":material/visibility_off: **Sightings are not recorded.**")
     else:
@@ -84,10 +89,12 @@ def _problems(stream: Stream, error: str | None, started: bool) -> None:
     if error:
         st.error(plain(error), icon=":material/error:")
     since = st.session_state.get("camera_started_at")
-    if since and stream.last_frame_at < since and time.monotonic() - since > _CONNECT_SECONDS:
+    if (
+        since
+        and stream.last_frame_at < since
+        and (not started or time.monotonic() - since > _CONNECT_SECONDS)
+    ):
         _offer_instead(_NO_ROUTE, "Use snapshots", "Snapshot")
-    elif not started:
-        st.session_state.pop("camera_started_at", None)
 
 
 def _described(one: Identification, with_score: bool = False) -> str:
