@@ -12,6 +12,7 @@ from maskid.media import samples
 from maskid.review.recording import record
 from maskid.store import sightings
 from maskid.ui.shell import PAGES
+from tests import oidc
 from tests.browser import chromium, dashboard, free_port, settle, still_camera, visitor
 from tests.conftest import PACK_SOURCE
 from tests.helpers import bytes_under, save
@@ -177,11 +178,9 @@ def test_roles_hold_on_direct_links(browser, gallery, astronaut, sitters):
 
 
 def test_signing_in_through_oidc(browser, gallery, tmp_path):
-    from oidc_provider_mock import run_server_in_thread
-
     access.add_account(gallery.db, "Admin@example.org", Role.administrator, None)
-    port = free_port()
-    with run_server_in_thread() as provider:
+    port, claims = free_port(), {}
+    with oidc.provider(claims) as metadata:
         (tmp_path / ".streamlit").mkdir()
         (tmp_path / ".streamlit" / "secrets.toml").write_text(
             f"""[auth]
@@ -189,20 +188,18 @@ def test_signing_in_through_oidc(browser, gallery, tmp_path):
             cookie_secret = "{"only for this test " * 3}"
             client_id = "maskid"
             client_secret = "only for this test"
-            server_metadata_url = "http://localhost:{provider.server_port}/.well-known/openid-configuration"
+            server_metadata_url = "{metadata}"
             """
         )
         with dashboard(port=port, cwd=tmp_path) as url:
-            for address, shown in (
-                ("admin@example.org", "Nobody is enrolled"),
-                ("x@example.org", "no account for"),
+            for address, verified, shown in (
+                ("admin@example.org", True, "Nobody is enrolled"),
+                ("admin@example.org", False, "no account for"),
+                ("other@example.org", True, "no account for"),
             ):
-                with browser.new_context() as session:
-                    session.route(lambda address: "//localhost" not in address, lambda route: route.abort())
-                    (page := session.new_page()).goto(url)
+                claims.update(email=address, email_verified=verified)
+                with visitor(browser, url) as page:
                     page.get_by_role("button", name="Sign in with your organisation").click()
-                    page.get_by_placeholder("sub").fill(address)
-                    page.get_by_role("button", name="Authorize").click()
                     expect(page.get_by_text(shown)).to_be_visible()
 
 

@@ -242,7 +242,9 @@ class Database:
                 raise StoreError(
                     f"Another program is keeping {self.path} busy. Try again when it ends."
                 ) from None
-            except (duckdb.OperationalError, duckdb.FatalException, OSError) as error:
+            except (duckdb.ProgrammingError, duckdb.DataError):
+                raise  # a fault in a query, not in the file
+            except (duckdb.Error, OSError) as error:
                 raise _explained(error, self.path) from None
             finally:
                 os.umask(umask)
