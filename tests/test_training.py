@@ -73,11 +73,14 @@ def test_a_short_run_learns_to_see_past_a_mask(trained, pack, strangers):
     rng, student = np.random.default_rng(0), load_pack(trained).recogniser
     masked, bare = [wear_random(crop, faces.typical_landmarks(), rng) for crop in strangers], strangers
 
-    def likeness(vectors):
-        return (unit(vectors) * pack.recogniser.embed(bare)).sum(1).mean()
+    def lead(recogniser):
+        """How far a face's masked twin outscores the other faces, in their standard deviations."""
+        scores = unit(recogniser.run(masked)[:, -1]) @ unit(recogniser.run(bare)[:, -1]).T
+        others = scores[~np.eye(len(scores), dtype=bool)]
+        return (scores.diagonal().mean() - others.mean()) / others.std()
 
-    assert likeness(student.run(masked)[:, 1]) > likeness(pack.recogniser.embed(masked)) + 0.02
-    assert likeness(student.run(bare)[:, 0]) > 0.95
+    assert lead(student) > 1.05 * lead(pack.recogniser)
+    assert (student.embed(bare) * pack.recogniser.embed(bare)).sum(1).mean() > 0.95
     history = read_record(trained).history
     assert history[-1].teacher_loss < 0.7 * history[0].teacher_loss
     assert sum(point.held_out is not None for point in history) == 4

@@ -192,10 +192,12 @@ def test_the_papers_networks(name, length, convolutions, x):
     kinds = [node.op_type for node in model.graph.node]
     assert kinds.count("Conv") == convolutions
     assert kinds[-5:] == ["BatchNormalization", "Dropout", "Flatten", "Gemm", "BatchNormalization"]
-    (saved,) = run_onnx(model, x[:1])
+    network = Network(model).requires_grad_(False)
+    for statistic in network.buffers():
+        statistic *= 4  # untrained variances would let the values grow until rounding decides them
+    (saved,) = run_onnx(network.to_onnx(), x[:1])
     assert saved.shape == (1, length)
-    with torch.no_grad():
-        assert_close(Network(model)(x[:1])[0], saved)
+    assert_close(network(x[:1])[0], saved)
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ def _conv(
     **_: Any,
 ) -> Tensor:
     x, padding = _padding(x, pads)
+    if weight.shape[2:] == (1, 1) and padding == (0, 0):  # oneDNN can crash on a narrow, strided 1×1 kernel
+        x, strides = x[:, :, :: strides[0], :: strides[1]], (1, 1)
     return F.conv2d(x, weight, bias, tuple(strides), padding, tuple(dilations), group)
 
 

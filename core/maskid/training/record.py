@@ -9,7 +9,7 @@ from maskid.training.recipe import Recipe
 
 RECORD_FILE = "training.json"
 FALSE_ACCEPTS = 0.001
-_LEAST_GAIN = 0.01
+_CHANCE = 0.2  # over the root of the number of people: a gain that luck seldom gives
 _MOST_LOSS = 0.03
 
 
@@ -64,9 +64,10 @@ class Record:
 
     @property
     def better(self) -> bool:
-        """Whether the default method gains a point across a mask, and loses at most three on bare faces."""
+        """Whether the default method clearly gains across a mask, and loses little on bare faces."""
         teacher, student = self.teacher_scores["default"], self.student_scores["default"]
-        return student.masked - teacher.masked >= _LEAST_GAIN and teacher.bare - student.bare <= _MOST_LOSS
+        gained = student.masked - teacher.masked >= _CHANCE / self.held_out_people**0.5
+        return gained and teacher.bare - student.bare <= _MOST_LOSS
 
     @property
     def verdict(self) -> str:
