@@ -100,7 +100,7 @@ class Watcher:
             while not stopped.is_set():
                 try:
                     self.frames_per_second = frame_rate(page, video, 4)
-                except BrowserTimeout:  # a browser that is starved of CPU gives up its connection
+                except BrowserTimeout:  # an overloaded machine can lose the connection
                     self.drops += 1
                     page.frame_locator("iframe").get_by_role("button", name="Start camera").click(
                         timeout=120_000

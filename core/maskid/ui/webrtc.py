@@ -3,6 +3,7 @@
 import ipaddress
 from urllib.parse import urlsplit
 
+import aioice.ice
 import av
 import streamlit_webrtc.relay
 from aiortc import MediaStreamTrack
@@ -23,6 +24,9 @@ class _NewestFrameRelay(MediaRelay):
 
 
 streamlit_webrtc.relay.MediaRelay = _NewestFrameRelay  # type: ignore[misc]
+# The connection is checked every 5 s, and an answer later than half a second counts as a failure. By default
+# six in a row hang up, which a busy server reaches with the camera still there.
+aioice.ice.CONSENT_FAILURES = 24
 
 
 def is_secure(url: str) -> bool:
