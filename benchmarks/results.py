@@ -1,6 +1,6 @@
 """Regenerates the tables of docs/results.md, with every method and baseline.
 
-    python -m benchmarks.results [--uln PACK] [--only timing mfr2 faces96 lfw]
+    python -m benchmarks.results [--uln PACK] [--slow] [--only timing mfr2 faces96 lfw]
 
 It works in a store of its own, so nothing is cached at the start, and its rows share the cache. The first
 LFW run is a whole `maskid evaluate` process, timed: run it on a quiet machine.
@@ -35,8 +35,8 @@ Rows = list[list[str]]
 
 
 class Bench:
-    def __init__(self, data: Path, uln: str | None) -> None:
-        self.data, self._uln = data, uln
+    def __init__(self, data: Path, uln: str | None, slow: bool) -> None:
+        self.data, self._uln, self.slow = data, uln, slow
         self._runs = Runs(Gallery(data, research.pack_folder()))
 
     def results(
@@ -74,7 +74,8 @@ def mfr2(bench: Bench) -> Rows:
 
 
 def faces96(bench: Bench) -> Rows:
-    results = bench.results("faces96", UNTRAINED, "split")
+    methods = [name for name in UNTRAINED if bench.slow or not METHODS[name].use_dlib]
+    results = bench.results("faces96", methods, "split")
     return [
         ["Method", "Precision", "Recall", "F1", "F1, Unknown allowed"],
         *(
@@ -86,7 +87,8 @@ def faces96(bench: Bench) -> Rows:
 
 
 def lfw(bench: Bench) -> Rows:
-    columns = [bench.results("lfw", ("default", "arcface"), "pairs", masks) for masks in PAIR_MASKS]
+    methods = ["default", "arcface"] if bench.slow else ["default"]
+    columns = [bench.results("lfw", methods, "pairs", masks) for masks in PAIR_MASKS]
     return [
         ["Method", "Bare", "One masked", "Both masked"],
         *([name, *(cells(column[name], "accuracy")[0] for column in columns)] for name in columns[0]),
@@ -131,10 +133,11 @@ def write(name: str, rows: Rows) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--uln", help="a pack from `maskid train`, whose rows are added")
+    parser.add_argument("--slow", action="store_true", help="add dlib on faces96, and arcface on LFW")
     parser.add_argument("--only", nargs="+", choices=list(TABLES), default=list(TABLES))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as data:
-        bench = Bench(Path(data), arguments.uln)
+        bench = Bench(Path(data), arguments.uln, arguments.slow)
         for name in (name for name in TABLES if name in arguments.only):
             start, cpu = time.perf_counter(), time.process_time()
             write(name, TABLES[name](bench))

@@ -82,11 +82,13 @@ def _curves(runs: Runs, found: Findings, method: str) -> None:
 
 
 def _confusion(runs: Runs, found: Findings, method: str) -> None:
-    closed = not found.pairs and st.toggle("Give every enrolled person's probe its best name")
-    table, key = (
-        confusion(found.samples, found.trials[method], closed),
-        f"cells {found.run.id} {method} {closed}",
-    )
+    closed, size = False, 5 if "Mobi" in st.context.headers.get("User-Agent", "") else 20
+    if not found.pairs:
+        with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+            size = st.slider("People shown", 5, 40, size, 5, width=240)
+            closed = st.toggle("Give every enrolled person's probe its best name")
+    table = confusion(found.samples, found.trials[method], closed, size)
+    key = f"cells {found.run.id} {method} {closed} {size}"
     event = show_plot(
         plots.confusion_matrix(method, table), key=key, on_select="rerun", selection_mode="points"
     )
