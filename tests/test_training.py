@@ -71,16 +71,19 @@ def test_edgeface_runs_in_torch_as_in_onnxruntime_and_splits_closely(pack, stran
 
 def test_a_short_run_learns_to_see_past_a_mask(trained, pack, strangers):
     rng, student = np.random.default_rng(0), load_pack(trained).recogniser
-    masked, bare = [wear_random(crop, faces.typical_landmarks(), rng) for crop in strangers], strangers
+    crops = strangers + [wear_random(crop, faces.typical_landmarks(), rng) for crop in strangers]
+    untrained = Network(split_head(onnx.load(pack.recogniser.path)))
+    before = targets.embed(untrained, to_input(torch.from_numpy(np.stack(crops)))).numpy()
+    taught, after = pack.recogniser.embed(crops), unit(student.run(crops))
 
-    def lead(recogniser):
-        """How far a face's masked twin outscores the other faces, in their standard deviations."""
-        scores = unit(recogniser.run(masked)[:, -1]) @ unit(recogniser.run(bare)[:, -1]).T
-        others = scores[~np.eye(len(scores), dtype=bool)]
-        return (scores.diagonal().mean() - others.mean()) / others.std()
+    def lead(vectors):
+        """How much more a masked face resembles its bare twin than the other bare faces."""
+        bare, masked = np.split(vectors, 2)
+        return (masked * bare).sum(1).mean() - masked.mean(0) @ bare.mean(0)
 
-    assert lead(student) > 1.05 * lead(pack.recogniser)
-    assert (student.embed(bare) * pack.recogniser.embed(bare)).sum(1).mean() > 0.95
+    assert lead(after[:, 1]) > lead(before[:, 1]) + 0.05
+    assert lead(after[:, 0]) > lead(taught) + 0.02
+    assert (after[:, 0] * taught).sum(1)[: len(strangers)].mean() > 0.95
     history = read_record(trained).history
     assert history[-1].teacher_loss < 0.7 * history[0].teacher_loss
     assert sum(point.held_out is not None for point in history) == 4

@@ -54,6 +54,9 @@ def train(
     recogniser = pack.recogniser
     if not isinstance(recogniser, OnnxRecogniser):
         raise ModelError(f"Training needs a pack of ONNX models, and {pack.name} is not one. Choose another.")
+    if not recipe.architecture:
+        teacher = with_standard_input(onnx.load(recogniser.path), recogniser.mean, recogniser.std)
+        student = split_head(teacher)  # refuses an untrainable network before any photo is read
     most = min(_HELD_OUT_MOST, round(_HELD_OUT_A_MINUTE * (recipe.minutes or _HELD_OUT_MOST)))
     photos, held_out_photos = split_people(dataset, most)
     listing = hashlib.sha256(ascii([path.relative_to(dataset) for _, path in photos]).encode()).hexdigest()
@@ -65,20 +68,15 @@ def train(
             notes: list[str] = []
             tools = (pack.detector, landmark_finder(progress, notes), progress, notes)
             read_faces(held_out_photos, work / "held-out.rgb", *tools).save()
-            read_faces(
-                photos, work / "training.rgb", *tools, time.monotonic() + _READING_SHARE * budget
-            ).save()
+            deadline = time.monotonic() + _READING_SHARE * budget
+            read_faces(photos, work / "training.rgb", *tools, deadline).save()
             (work / "notes.json").write_text(json.dumps(notes))
         faces, held_out = renumbered(FaceSet.load(work / "training.rgb")), FaceSet.load(work / "held-out.rgb")
         run = _Run(work, pack, recipe, faces, HeldOut.of(held_out), chosen, progress, started + budget)
+        teacher_pack = pack
         if recipe.architecture:
             teacher, student = run.train_teacher(recipe.architecture)
             teacher_pack = run.export(teacher, "teacher", out / "teacher")
-        else:
-            teacher = student = with_standard_input(
-                onnx.load(recogniser.path), recogniser.mean, recogniser.std
-            )
-            teacher_pack = pack
         teacher_scores = run.assess_teacher(teacher_pack, calibrate=teacher_pack is not pack)
         student_pack = run.export(run.train_student(teacher, student), "uln", out)
         scores = run.assess(student_pack, "student", calibrate=True)
@@ -122,10 +120,10 @@ class _Run:
         """A teacher trained from scratch, and an untrained network like it for the student."""
         teacher, student = (architectures.build(ARCHITECTURES[name], self.recipe.seed + i) for i in (0, 1))
         seconds = _TEACHER_SHARE * (self.deadline - time.monotonic())
-        return self._fit("teacher", teacher, self.recipe.for_teacher(), None, seconds), student
+        return self._fit("teacher", teacher, self.recipe.for_teacher(), None, seconds), split_head(student)
 
     def train_student(self, teacher: onnx.ModelProto, student: onnx.ModelProto) -> onnx.ModelProto:
-        student, file = split_head(student), self.work / "targets.pt"
+        file = self.work / "targets.pt"
         if not file.exists():
             frozen = Network(split_head(teacher) if self.recipe.paper_loss else teacher).to(self.device)
             deadline = time.monotonic() + _ASKING_SHARE * (self.deadline - time.monotonic())
