@@ -24,6 +24,7 @@ from maskid.evaluation.describing import NO_FACE, Pipeline
 from maskid.evaluation.mistakes import compare
 from maskid.evaluation.records import RunSettings, Source
 from maskid.evaluation.runs import Runs
+from maskid.media import samples
 from maskid.media.images import encode_png
 from maskid.models.catalogue import ModelFile
 from tests.evaluation_data import NAMES, write_dataset
@@ -66,7 +67,7 @@ def test_a_probe_with_no_face_fails_and_is_listed(tmp_path, runs):
             (root / side / name).mkdir(parents=True)
             shutil.copy(source / name / f"{number}.png", root / side / name)
     (root / "unknown").mkdir()
-    shutil.copy(source / NAMES[4] / "1.png", root / "unknown")
+    shutil.copy(samples.astronaut(), root / "unknown")
     (root / "probe/Ada/wall.png").write_bytes(encode_png(np.full((99, 99, 3), 128, np.uint8)))
     (root / "probe/Ada/empty.png").touch()
     found = runs.evaluate(root)
@@ -185,10 +186,10 @@ def test_a_zip_is_evaluated_exported_and_deleted_without_trace(folder, data, tmp
     assert Gallery().db.value("SELECT count(*) FROM run_cache") == 0
 
 
-def test_forgetting_reaches_runs_and_their_cache(folder, runs, data, tmp_path):
+def test_forgetting_reaches_runs_and_their_cache(folder, runs, data):
     name, gallery = NAMES[-1], Gallery()
     before = runs.evaluate(folder, replace(SPLIT, protocol="pairs"))
-    gallery.enroll("quentin_forgettable", write_dataset(tmp_path / "whole", aligned=False) / name / "1.png")
+    gallery.enroll("quentin_forgettable", samples.astronaut())
     gallery.forget("quentin_forgettable")
     after = runs.findings(before.run.id)
     assert not in_store(data, name)
