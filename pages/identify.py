@@ -8,8 +8,9 @@ from maskid.ui.widgets import pager, plain
 PHOTOS_A_PAGE = 5
 
 visit = shell.enter("identify")
-if not visit.gallery.current().names:
-    sample.offer_sample(visit)
+with st.container():  # always there, since moving the camera's frame would stop it
+    if not visit.gallery.current().names:
+        sample.offer_sample(visit)
 
 if st.session_state.pop("open_sample", False):
     st.session_state["identify_mode"] = "Photos"

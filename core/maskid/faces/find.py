@@ -16,16 +16,17 @@ from maskid.media.images import resize
 from maskid.models.detectors import BOX, POINTS, SCORE, Detector
 from maskid.parallel import map_ordered
 
-VERSION = 1
+VERSION = 2
 """Rises when a change here or in alignment moves portraits, so that caches are not reused across it."""
 ACCEPT = 0.5
 """The confidence from which a detection is a face."""
 PROPOSE = 0.3
 """The confidence from which a place deserves a second look."""
+_FAINT = 0.42  # enough for a face that fills the picture
 WINDOW = 128
 _FILL = 0.6  # the share of a window that its face's box spans
 _SURE = 0.8  # below this confidence, the photo may be lying on its side or upside down
-_TURN_MARGIN = 0.04
+_TURN_MARGIN, _DOUBTFUL_TURN_MARGIN = 0.04, 0.16
 _THUMBNAIL, _SMALL, _USUAL, _LARGEST = 160, 256, 640, 2560
 _MAX_PROPOSALS = 2000
 
@@ -43,10 +44,11 @@ def _search(detector: Detector, rgb: Image) -> Floats:
     if _sureness(upright) >= _SURE:
         return upright
     turns = _better_turns(detector, rgb, upright[0]) if len(upright) else [1, 3, 2]
-    rows = max([upright, *(_search_turned(detector, rgb, turn) for turn in turns)], key=_sureness)
-    if _sureness(rows) > max(_sureness(upright), ACCEPT + _TURN_MARGIN) + _TURN_MARGIN:
-        return rows
-    return upright if len(upright) else _filling_face(detector, rgb)
+    upright = upright if len(upright) else _filling_face(detector, rgb)
+    turned = max([upright, *(_search_turned(detector, rgb, turn) for turn in turns)], key=_sureness)
+    # Most photos are upright, and upside down a forehead can pass for a mask. So a turn must win clearly.
+    margin = _TURN_MARGIN if _sureness(turned) >= _SURE else _DOUBTFUL_TURN_MARGIN
+    return turned if _sureness(turned) > max(_sureness(upright), _FAINT) + margin else upright
 
 
 def _sureness(rows: Floats) -> float:
@@ -82,7 +84,7 @@ def _filling_face(detector: Detector, rgb: Image) -> Floats:
     rows = np.concatenate([_detect(detector, rgb, side) for side in (96, 128, 192, 256)])
     boxes = rows[:, BOX] / (rgb.shape[1::-1] * 2)
     rows = rows[(boxes[:, :2] < 0.4).all(1) & (boxes[:, 2:] > 0.7).all(1)]
-    return suppress(rows[rows[:, SCORE] >= 0.42])[:1]
+    return suppress(rows[rows[:, SCORE] >= _FAINT])[:1]
 
 
 def scan(detector: Detector, rgb: Image, side: int | None = None, turns: int = 0) -> Floats:
