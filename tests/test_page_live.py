@@ -61,7 +61,7 @@ def test_enrol_from_the_camera_see_the_name_and_then_an_error(cast, tmp_path):
         field.press("Enter")
         expect(in_view(page, "Nguyễn *Thị*")).to_be_visible()
 
-        page.get_by_text("Mirror the picture").click()  # reruns the whole page, which the stream outlasts
+        page.get_by_text("Mirror the picture").click()  # the stream must outlast it
         flag.touch()
         expect(page.get_by_text("Recognition failed")).to_be_visible()
         video = page.frame_locator("iframe").locator("video")

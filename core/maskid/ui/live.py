@@ -46,13 +46,18 @@ def camera(visit: Visit) -> None:
         except SignallingTimeoutError:
             _offer_instead(_NO_ROUTE, "Use snapshots", "Snapshot")
             return
-        stream.mirror = st.toggle("Mirror the picture", value=True)
+        _mirror(stream)
     if started and not st.session_state.get("camera_started"):
         st.session_state.update(camera_started_at=time.monotonic(), live_enrolled=(True, ""))
     st.session_state["camera_started"] = started
     ticking = started or stream.running  # the last stays end a moment after the camera stops
     with beside:
         st.fragment(_panel, run_every=_REFRESH_SECONDS if ticking else None)(visit, stream, started, ticking)
+
+
+@st.fragment  # a rerun of the whole page may move the player, and moving it stops the camera
+def _mirror(stream: Stream) -> None:
+    stream.mirror = st.toggle("Mirror the picture", value=True)
 
 
 def _offer_instead(reason: str, label: str, mode: str) -> None:
