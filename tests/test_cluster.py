@@ -7,23 +7,27 @@ import psutil
 import pytest
 
 from maskid import Gallery
+from maskid.cluster import LOOPBACK_ONLY
 from maskid.evaluation.records import RunSettings
 from maskid.evaluation.runs import Runs
+from maskid.media import samples
 from maskid.store import people
+from tests.browser import free_port
 from tests.helpers import maskid
-
-ray = pytest.importorskip("ray")
 
 
 @pytest.fixture(scope="module")
 def cluster(research):
-    from ray.cluster_utils import Cluster
-
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv(LOOPBACK_ONLY, "0")
+        ray = pytest.importorskip("ray")
+        from ray.cluster_utils import Cluster
+
         node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 10**8}
         cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         cluster.add_node(**node)
+        assert len(cluster.list_all_nodes()) == 2
         yield cluster.address
         ray.shutdown()
         cluster.shutdown()
@@ -54,7 +58,7 @@ def test_enrolling_equals_one_process_even_when_a_worker_is_killed(cluster, rese
     monkeypatch.setenv("MASKID_RAY", cluster)
     threading.Thread(target=kill_a_busy_worker, args=(killed,), daemon=True).start()
     assert enrolled("spread") == alone
-    assert killed and len(ray.nodes()) == 2
+    assert killed
 
 
 def test_evaluating_and_masking_equal_one_process(cluster, research, tmp_path, monkeypatch):
@@ -72,3 +76,10 @@ def test_evaluating_and_masking_equal_one_process(cluster, research, tmp_path, m
     alone = figures("alone")
     monkeypatch.setenv("MASKID_RAY", cluster)
     assert figures("spread") == alone
+
+
+def test_a_missing_cluster_is_reported_at_once():
+    done = maskid(
+        "enroll", "--name", "A", samples.astronaut(), "--ray", f"127.0.0.1:{free_port()}", check=False
+    )
+    assert done.returncode == 1 and "no Ray cluster" in done.stderr

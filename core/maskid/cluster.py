@@ -2,10 +2,12 @@
 
 import logging
 import os
+import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from maskid import config
 from maskid.errors import MaskidError
@@ -15,6 +17,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _BATCH, _RETRIES = 32, 5
+LOOPBACK_ONLY = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+"""Despite its name, setting this variable to 0 keeps Ray on loopback on every system."""
 
 
 def _work(function: Callable[[T], R], items: list[T]) -> list[R]:
@@ -22,33 +26,33 @@ def _work(function: Callable[[T], R], items: list[T]) -> list[R]:
     return [function(item) for item in items]
 
 
-def _connect(address: str) -> None:
+def _prepare(address: str) -> None:
+    """Set what Ray reads on import, and try the address, since Ray would keep trying for ten minutes."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # it would copy the whole checkout, store included
-    import ray
-
-    shared = {
-        "MASKID_DATA": str(config.data_dir()),
-        "MASKID_LANDMARKS": os.environ.get("MASKID_LANDMARKS", ""),
-    }
-    local: dict[str, Any] = (
-        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    )
-    ray.init(
-        address, runtime_env={"env_vars": shared}, log_to_driver=False, logging_level=logging.ERROR, **local
-    )
+    if address == "local":
+        os.environ[LOOPBACK_ONLY] = "0"
+    elif address != "auto":
+        url = urlsplit(address if "//" in address else f"//{address}")
+        socket.create_connection((url.hostname, url.port or 6379), timeout=10).close()
 
 
 def map_on_ray(function: Callable[[T], R], items: Iterable[T], address: str) -> Iterator[R]:
     """Like `map`. Ray runs a batch again if its worker dies, so ``function`` must be safe to repeat."""
     try:
+        _prepare(address)
         import ray
+
+        if not ray.is_initialized():
+            shared = {
+                "MASKID_DATA": str(config.data_dir()),
+                "MASKID_LANDMARKS": os.getenv("MASKID_LANDMARKS", ""),
+            }
+            quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+            ray.init(address, runtime_env={"env_vars": shared}, include_dashboard=False, **quiet)
     except ImportError:
         raise MaskidError('Ray is not installed. In maskid\'s folder, run `pip install ".[ray]"`.') from None
-    try:
-        if not ray.is_initialized():
-            _connect(address)
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise MaskidError(f"There is no Ray cluster at {address}: {error}") from None
     task: Any = ray.remote(max_retries=_RETRIES)(_work)
     job, rest = ray.put(function), iter(items)
