@@ -11,7 +11,7 @@ from maskid.matching.descriptors import Describer, Descriptor
 from maskid.matching.index import Entry
 from maskid.matching.matcher import make_matcher
 from maskid.matching.methods import method_named
-from maskid.matching.reference import reference_calibration
+from maskid.matching.reference import known_calibration, reference_calibration
 from maskid.media.images import read_rgb
 from maskid.models.pack import load_pack
 from maskid.parallel import map_ordered
@@ -77,13 +77,15 @@ class Memory:
         self._stamp, self._built_from, self._last_photo = stamp, recipe, after
 
     def _calibration(self, describer: Describer) -> Calibration:
-        """The one applied from a run, else the reference, which is kept because it is slow to find."""
-        space = describer.vector_space
-        if saved := self._db.get(f"calibration {space}") or self._db.get(f"reference {space}"):
-            return Calibration.from_json(saved)
-        calibration = reference_calibration(describer)
-        self._db.put(f"reference {space}", calibration.to_json())
-        return calibration
+        """The one applied from a run, else the reference, which is kept if it had to be estimated."""
+        db, space = self._db, describer.vector_space
+        if applied := db.get(f"calibration {space}"):
+            return Calibration.from_json(applied)
+        if known := known_calibration(describer):
+            return known
+        if not (estimated := db.get(f"reference {space}")):
+            db.put(f"reference {space}", estimated := reference_calibration(describer).to_json())
+        return Calibration.from_json(estimated)
 
     def _describe(self, describer: Describer, missing: list[int], progress: Progress) -> None:
         """Re-embed from the stored portraits. Each batch is kept, so an interruption loses little."""
