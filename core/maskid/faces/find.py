@@ -16,7 +16,7 @@ from maskid.media.images import resize
 from maskid.models.detectors import BOX, POINTS, SCORE, Detector
 from maskid.parallel import map_ordered
 
-VERSION = 2
+VERSION = 3
 """Rises when a change here or in alignment moves portraits, so that caches are not reused across it."""
 ACCEPT = 0.5
 """The confidence from which a detection is a face."""

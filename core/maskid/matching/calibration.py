@@ -7,6 +7,7 @@ standard deviations above their mean. So one table gives the tail, and a `Spread
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ _RARITY = np.array([-1.0, 0, 0.301, 1, 2, 3, 4, 5, 6, 30])
 _DEVIATIONS = np.array([-50.0, -3, 0, 1.3, 2.5, 3.5, 4.35, 5.15, 5.85, 21.5])
 _SAMPLE = 600  # vectors whose pairs estimate a spread
 _PRIOR_PAIRS = 12
+_CENTRE_PEOPLE = 400  # the mean of fewer is mostly noise
 _SAME_PERSON = 7  # deviations beyond which two gallery entries are one person under two names
 
 
@@ -81,46 +83,70 @@ def sample_rows(count: int) -> Ints:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A network's reference spreads when both faces are ``bare``, one is masked (``mixed``), or both."""
+    """A network's reference spreads when both faces are ``bare``, one is masked (``mixed``), or both.
+
+    ``centre`` is what everyone's vectors for comparing across a mask have in common, if that is known.
+    """
 
     bare: Spread
     mixed: Spread
     masked: Spread
+    centre: tuple[float, ...] = ()
 
     def between(self, one_masked: bool, other_masked: bool) -> Spread:
         return (self.bare, self.mixed, self.masked)[int(one_masked) + int(other_masked)]
 
+    @cached_property
+    def _centre(self) -> Floats:
+        return np.array(self.centre, np.float32)
+
+    def centred(self, descriptor: Descriptor) -> Descriptor:
+        """The descriptor with the centre taken off its second vector, which keeps its length."""
+        if not self.centre or len(descriptor.vectors) < 2:
+            return descriptor
+        vectors = descriptor.vectors.copy()
+        moved = vectors[1] - self._centre
+        vectors[1] = moved * np.sqrt((vectors[1] @ vectors[1]) / (moved @ moved))
+        return Descriptor(descriptor.masked, vectors, descriptor.brows)
+
     @classmethod
     def fit(cls, descriptors: Sequence[Descriptor], people: Sequence[object]) -> "Calibration":
-        """Measure the spreads on labelled faces. A case with too few faces borrows from the others."""
-        _, labels = np.unique([str(person) for person in people], return_inverse=True)
+        """Measure it on labelled faces. A case with too few faces borrows from the others."""
+        _, firsts, labels = np.unique(
+            [str(person) for person in people], return_index=True, return_inverse=True
+        )
         masked = np.array([descriptor.masked for descriptor in descriptors], bool)
+        centre: tuple[float, ...] = ()
+        if len(firsts) >= _CENTRE_PEOPLE and len(descriptors[0].vectors) > 1:
+            mean = np.mean([descriptors[row].vectors[1] for row in firsts], axis=0, dtype=float)
+            centre = tuple(mean.round(4).tolist())
+        centred = cls(Spread(0, 1), Spread(0, 1), Spread(0, 1), centre).centred
 
         def spread(one: Ints, other: Ints, slot: int) -> Spread | None:
             sides = [rows[sample_rows(len(rows))] for rows in (one, other)]
             if min(len(set(labels[rows])) for rows in sides) < 5:
                 return None
-            first, second = (np.stack([descriptors[row].vectors[slot] for row in rows]) for rows in sides)
+            first, second = (
+                np.stack([centred(descriptors[row]).vectors[slot] for row in rows]) for rows in sides
+            )
             return Spread.of(impostor_scores(first, labels[sides[0]], second, labels[sides[1]]))
 
-        bare_rows, masked_rows, everyone = (
-            np.flatnonzero(~masked),
-            np.flatnonzero(masked),
-            np.arange(len(masked)),
-        )
+        bare_rows, masked_rows = np.flatnonzero(~masked), np.flatnonzero(masked)
+        everyone = np.arange(len(masked))
         mixed = spread(bare_rows, masked_rows, -1) or spread(everyone, everyone, -1)
         if mixed is None:
             raise InputError("A calibration needs faces of at least five people.")
-        return cls(
-            spread(bare_rows, bare_rows, 0) or mixed, mixed, spread(masked_rows, masked_rows, -1) or mixed
-        )
+        bare, both = spread(bare_rows, bare_rows, 0), spread(masked_rows, masked_rows, -1)
+        return cls(bare or mixed, mixed, both or mixed, centre)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
     @classmethod
     def from_json(cls, text: str) -> "Calibration":
-        return cls(**{case: Spread(**spread) for case, spread in json.loads(text).items()})
+        saved = json.loads(text)
+        bare, mixed, masked = (Spread(**saved[case]) for case in ("bare", "mixed", "masked"))
+        return cls(bare, mixed, masked, tuple(saved.get("centre", ())))
 
 
 def read_calibrations(path: Path) -> dict[str, Calibration]:
@@ -128,10 +154,10 @@ def read_calibrations(path: Path) -> dict[str, Calibration]:
     try:
         listed = json.loads(path.read_bytes()) if path.is_file() else {}
         return {space: Calibration.from_json(json.dumps(cases)) for space, cases in listed.items()}
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError, KeyError):
         raise ModelError(f"{path} is damaged. Delete it to use the cautious default thresholds.") from None
 
 
 def write_calibrations(path: Path, calibrations: dict[str, Calibration]) -> None:
-    listed = {space: asdict(calibration) for space, calibration in calibrations.items()}
-    path.write_text(json.dumps(listed, indent=1) + "\n")
+    lines = [f"{json.dumps(space)}: {calibration.to_json()}" for space, calibration in calibrations.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

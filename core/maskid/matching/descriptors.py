@@ -12,7 +12,7 @@ from maskid.errors import ModelError
 from maskid.faces.align import crop_of
 from maskid.models import catalogue, download
 from maskid.models.pack import Pack
-from maskid.models.recognisers import CROP, Recogniser
+from maskid.models.recognisers import Recogniser
 from maskid.parallel import map_ordered
 from maskid.progress import Progress, silent
 
@@ -21,16 +21,14 @@ if TYPE_CHECKING:
 
 Views = Literal["plain", "covered", "upper"]
 _HEADER = struct.Struct("<?BHBB")  # masked, vectors, their length, and an eyebrow patch's height and width
-
-_ROW, _COLUMN = np.mgrid[:CROP, :CROP]
-_UNCOVERED = np.clip((60 + 0.25 * np.minimum(abs(_COLUMN - 56), 30) - _ROW) / 2 + 0.5, 0, 1).astype(
-    np.float32
-)
+_MASK_ROW = 68
 
 
 def covered(crop: Image) -> Image:
-    """A crop with black over all that a mask might hide, from the bridge of the nose to the cheeks."""
-    return (crop * _UNCOVERED[..., None]).astype(np.uint8)
+    """A crop that is grey from just below the eyes down, where a mask might be."""
+    hidden = crop.copy()
+    hidden[_MASK_ROW:] = 128
+    return hidden
 
 
 @dataclass(frozen=True, eq=False)

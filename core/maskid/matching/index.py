@@ -97,6 +97,8 @@ class Index:
         return not self._masked.people
 
     def add(self, entries: Sequence[Entry]) -> None:
+        centred = self._calibration.centred
+        entries = [Entry(one.photo, one.person, centred(one.descriptor), one.lookalike) for one in entries]
         for entry in entries:
             if entry.lookalike:
                 self._lookalikes[entry.person].append(entry.descriptor.vectors)
@@ -109,7 +111,7 @@ class Index:
 
     def nearest(self, probe: Descriptor, count: int) -> list[Hit]:
         """Up to ``count`` bare rows and as many masked ones, less those that a lookalike explains better."""
-        hits = []
+        hits, probe = [], self._calibration.centred(probe)
         bare = self._bare_across if probe.masked and self._bare_across.people else self._bare
         for shelf in (bare, self._masked):
             if shelf.people:

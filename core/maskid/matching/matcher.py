@@ -48,7 +48,8 @@ class Matcher:
     def pair_score(self, one: Descriptor, other: Descriptor) -> float:
         """How alike two faces are, with no gallery. Voting needs rival names, so it plays no part here."""
         slot = -1 if one.masked or other.masked else 0
-        return float(one.vectors[slot] @ other.vectors[slot])
+        centred = self.calibration.centred
+        return float(centred(one).vectors[slot] @ centred(other).vectors[slot])
 
     def _nearest(self, probe: Descriptor, count: int) -> list[Hit]:
         with self._lock:
