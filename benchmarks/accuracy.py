@@ -8,9 +8,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from benchmarks import research
+from benchmarks import insightface_photos, research
 from maskid.faces.face import Face
 from maskid.matching.descriptors import Descriptor
 from maskid.matching.index import Entry
@@ -132,6 +133,21 @@ def rmfrd_rows(bench: Bench, draws: int = 100) -> Iterator[Row]:
     yield "RMFRD, one masked photo each: ranked first", f"{np.mean(first):.1%}"
 
 
+def insightface_first(pack: str, draws: int = 50) -> float:
+    """The last row for InsightFace's own detection and alignment, at the size that suits RMFRD's crops."""
+    analysis, rng = insightface_photos.load(pack, 160), np.random.default_rng(0)
+    people = research.people("rmfrd", research.REPORTING)
+    faces = [analysis.get(cv2.imread(str(path)), max_num=1) for photos in people for path in photos]
+    vectors = np.stack([found[0].normed_embedding if found else np.zeros(512) for found in faces])
+    sizes = np.array([len(photos) for photos in people])
+    owners, shares = np.repeat(np.arange(len(people)), sizes), []
+    for _ in range(draws):
+        picks = np.cumsum(sizes) - sizes + rng.integers(sizes)
+        right = ((vectors @ vectors[picks].T).argmax(axis=1) == owners) & vectors.any(axis=1)
+        shares.append(np.delete(right, picks).mean())
+    return float(np.mean(shares))
+
+
 def main() -> None:
     packs = sys.argv[1:] or [str(research.pack_folder(name)) for name in ("edgeface_xs", "edgeface_xxs")]
     columns = {}
@@ -139,10 +155,10 @@ def main() -> None:
         bench = Bench(source, method)
         tables = (mfr2_rows, crowd_rows, stranger_rows, rmfrd_rows)
         columns[f"{Path(source).name}, `{method}`"] = dict(row for rows in tables for row in rows(bench))
-        print(columns, file=sys.stderr)
     print(f"| | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
     for label in next(iter(columns.values())):
         print(f"| {label} | {' | '.join(column[label] for column in columns.values())} |")
+    print(f"\nInsightFace itself ranks {insightface_first(packs[0]):.1%} of RMFRD first.")
 
 
 if __name__ == "__main__":

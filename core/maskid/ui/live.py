@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import streamlit as st
 from streamlit_webrtc.webrtc import SignallingTimeoutError
@@ -14,7 +14,7 @@ from maskid.live.naming import Seen, Summary
 from maskid.live.stream import Stream
 from maskid.ui import webrtc
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, plain
+from maskid.ui.widgets import browser_zone, counted, plain
 
 _REFRESH_SECONDS, _CONNECT_SECONDS = 0.5, 8.0
 _INSECURE = (
@@ -137,10 +137,10 @@ def _enrol(visit: Visit, face: Face) -> None:
 
 def _recent(stays: Sequence[Summary]) -> None:
     if stays:
-        offset = timedelta(minutes=-(st.context.timezone_offset or 0))
+        zone = browser_zone()
         st.subheader("Recent sightings", anchor=False)
         lines = [
-            f"{datetime.fromtimestamp(stay.began, UTC) + offset:%H:%M:%S} · {_described(stay.identification)}"
+            f"{datetime.fromtimestamp(stay.began, zone):%H:%M:%S} · {_described(stay.identification)}"
             for stay in stays
         ]
         st.markdown("  \n".join(lines))
