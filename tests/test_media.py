@@ -79,6 +79,15 @@ def test_exif_orientation_is_applied(astronaut, kind, tag, turns):
     )
 
 
+def test_a_large_jpeg_reads_like_a_small_one(astronaut):
+    upright, exif = resize(astronaut[:300], 3), PIL.Image.Exif()
+    exif[0x0112] = 6
+    data = encoded(PIL.Image.fromarray(np.rot90(upright)), "JPEG", exif=exif)
+    assert difference(read_rgb(data), upright) < 3
+    with pytest.raises(InputError, match="truncated"):
+        read_rgb(data[: len(data) // 2])
+
+
 def test_empty_truncated_and_missing_files_are_refused(astronaut, tmp_path):
     for source, reason in (
         (b"", "empty"),

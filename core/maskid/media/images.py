@@ -38,6 +38,10 @@ def read_rgb(source: str | Path | bytes) -> Image:
         ) as photo:
             if photo.width * photo.height > limit:
                 raise InputError(too_large)
+            if photo.format in ("JPEG", "MPO") and photo.mode == "RGB" and photo.width * photo.height > 10**6:
+                data = source if isinstance(source, bytes) else Path(source).read_bytes()
+                if (rgb := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)) is not None:
+                    return rgb  # twice as fast as Pillow on a camera's photo
             PIL.ImageOps.exif_transpose(photo, in_place=True)
             return _to_rgb(photo)
     except PIL.Image.DecompressionBombError:
