@@ -100,14 +100,14 @@ class Calibration:
     def _centre(self) -> Floats:
         return np.array(self.centre, np.float32)
 
-    def centred(self, descriptor: Descriptor) -> Descriptor:
-        """The descriptor with the centre taken off its second vector, which keeps its length."""
-        if not self.centre or len(descriptor.vectors) < 2:
-            return descriptor
-        vectors = descriptor.vectors.copy()
-        moved = vectors[1] - self._centre
-        vectors[1] = moved * np.sqrt((vectors[1] @ vectors[1]) / (moved @ moved))
-        return Descriptor(descriptor.masked, vectors, descriptor.brows)
+    def centred(self, vectors: Floats) -> Floats:
+        """Descriptors' vectors (..., 1 or 2, d) with the centre taken off the second, which keeps its length."""
+        if not self.centre or vectors.shape[-2] < 2:
+            return vectors
+        vectors, across = vectors.copy(), vectors[..., 1, :]
+        moved = across - self._centre
+        vectors[..., 1, :] = moved * np.sqrt(np.vecdot(across, across) / np.vecdot(moved, moved))[..., None]
+        return vectors
 
     @classmethod
     def fit(cls, descriptors: Sequence[Descriptor], people: Sequence[object]) -> "Calibration":
@@ -127,7 +127,7 @@ class Calibration:
             if min(len(set(labels[rows])) for rows in sides) < 5:
                 return None
             first, second = (
-                np.stack([centred(descriptors[row]).vectors[slot] for row in rows]) for rows in sides
+                np.stack([centred(descriptors[row].vectors)[slot] for row in rows]) for rows in sides
             )
             return Spread.of(impostor_scores(first, labels[sides[0]], second, labels[sides[1]]))
 

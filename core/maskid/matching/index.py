@@ -50,7 +50,7 @@ class _Shelf:
         self._spreads: dict[Spread, Spread] = {}
         self._measured_at = self._added = 0
 
-    def add(self, entries: Sequence[Entry], pooled: bool) -> None:
+    def add(self, entries: Sequence[Entry], vectors: Floats, pooled: bool) -> None:
         known, rows = len(self.people), []
         for entry in entries:
             rows.append(self._rows.setdefault(entry.person, len(self.people)) if pooled else len(self.people))
@@ -60,7 +60,7 @@ class _Shelf:
                 self._lengths.append(0.0)
         order = np.argsort(rows, kind="stable")
         touched, starts = np.unique(np.array(rows)[order], return_index=True)
-        sums = np.stack([entries[place].descriptor.vectors[self.slot] for place in order])
+        sums = vectors[order]
         if len(touched) < len(sums):
             sums = np.add.reduceat(sums, starts)
         for place, row in enumerate(touched[touched < known]):
@@ -98,30 +98,28 @@ class Index:
 
     def add(self, entries: Sequence[Entry]) -> None:
         centred = self._calibration.centred
-        entries = [Entry(one.photo, one.person, centred(one.descriptor), one.lookalike) for one in entries]
         for entry in entries:
             if entry.lookalike:
-                self._lookalikes[entry.person].append(entry.descriptor.vectors)
-        for shelf in (self._bare, self._bare_across, self._masked):
-            own = [
-                entry for entry in entries if not entry.lookalike and entry.descriptor.masked == shelf.masked
-            ]
-            if own and (shelf is not self._bare_across or len(own[0].descriptor.vectors) > 1):
-                shelf.add(own, self._pooled)
+                self._lookalikes[entry.person].append(centred(entry.descriptor.vectors))
+        for masked, shelves in ((False, (self._bare, self._bare_across)), (True, (self._masked,))):
+            if own := [one for one in entries if not one.lookalike and one.descriptor.masked == masked]:
+                vectors = centred(np.array([one.descriptor.vectors for one in own]))
+                for shelf in shelves[: vectors.shape[1]]:
+                    shelf.add(own, vectors[:, shelf.slot], self._pooled)
 
     def nearest(self, probe: Descriptor, count: int) -> list[Hit]:
         """Up to ``count`` bare rows and as many masked ones, less those that a lookalike explains better."""
-        hits, probe = [], self._calibration.centred(probe)
+        hits, vectors = [], self._calibration.centred(probe.vectors)
         bare = self._bare_across if probe.masked and self._bare_across.people else self._bare
         for shelf in (bare, self._masked):
             if shelf.people:
                 spread = shelf.spread(self._calibration.between(probe.masked, shelf.masked))
-                rows, scores = shelf.vectors.nearest(probe.vectors[shelf.slot], count)
+                rows, scores = shelf.vectors.nearest(vectors[shelf.slot], count)
                 for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
                     hits.append(Hit(shelf.people[row], shelf.photos[row], score, spread, shelf.slot))
-        return [hit for hit in hits if not self._is_lookalike(probe, hit)] if self._lookalikes else hits
+        return [hit for hit in hits if not self._is_lookalike(vectors, hit)] if self._lookalikes else hits
 
-    def _is_lookalike(self, probe: Descriptor, hit: Hit) -> bool:
+    def _is_lookalike(self, probe: Floats, hit: Hit) -> bool:
         strong = max(hit.similarity, hit.spread.mean + 2.5 * hit.spread.sd)
         others = self._lookalikes.get(hit.person, ())
-        return any(vectors[hit.slot] @ probe.vectors[hit.slot] > strong for vectors in others)
+        return any(vectors[hit.slot] @ probe[hit.slot] > strong for vectors in others)

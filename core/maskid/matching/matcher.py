@@ -49,7 +49,7 @@ class Matcher:
         """How alike two faces are, with no gallery. Voting needs rival names, so it plays no part here."""
         slot = -1 if one.masked or other.masked else 0
         centred = self.calibration.centred
-        return float(centred(one).vectors[slot] @ centred(other).vectors[slot])
+        return float(centred(one.vectors)[slot] @ centred(other.vectors)[slot])
 
     def _nearest(self, probe: Descriptor, count: int) -> list[Hit]:
         with self._lock:

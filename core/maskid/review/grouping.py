@@ -1,7 +1,6 @@
 """Finds unknown people who keep coming back."""
 
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering
 
 from maskid.gallery import Gallery
 from maskid.parallel import map_ordered
@@ -14,6 +13,8 @@ _SAME = 5.2  # deviations above what masked strangers score; mixing two people i
 
 def recurring_unknowns(gallery: Gallery) -> list[list[int]]:
     """Groups of two or more of the `RECENT` newest unknown sightings, largest first."""
+    from sklearn.cluster import AgglomerativeClustering  # takes a second, which the queue should not wait for
+
     identifier = gallery.current()
     unknown = sightings.get(gallery.db, sightings.unknown(gallery.db, RECENT))
     if len(unknown) < 2:

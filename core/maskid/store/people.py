@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from maskid.errors import InputError
 from maskid.names import check_name, name_key
@@ -56,6 +57,17 @@ def among(ids: Sequence[int], column: str = "id") -> str:
     """A condition on a list of row numbers. Its range lets DuckDB skip the rest of a large table."""
     numbers = [int(number) for number in ids] or [-1]
     return f"({column} BETWEEN {min(numbers)} AND {max(numbers)} AND {column} IN ({str(numbers)[1:-1]}))"
+
+
+def picked(table: str, ids: Sequence[int]) -> str:
+    """A subquery for scattered rows of a table with pictures, of which a plain list would read all between.
+
+    An index would do it too, but makes DuckDB rewrite the table's last 100,000 rows on every addition.
+    """
+    clusters = [list(near) for _, near in groupby(sorted(set(ids)), key=lambda number: number // 2048)] or [
+        []
+    ]
+    return "(" + " UNION ALL ".join(f"FROM {table} WHERE {among(near)}" for near in clusters) + ")"
 
 
 def find(db: Database, name: str) -> int | None:
@@ -112,7 +124,7 @@ def lookalikes_of(db: Database, person: int, limit: int) -> list[Photo]:
 
 def photos(db: Database, ids: Sequence[int]) -> dict[int, Photo]:
     query = f"""SELECT photos.id, person, label, masked, portrait, warnings, people.name, unlike
-        FROM photos LEFT JOIN people ON people.id = resembles WHERE {among(ids, "photos.id")} ORDER BY 1"""
+        FROM {picked("photos", ids)} photos LEFT JOIN people ON people.id = resembles ORDER BY 1"""
     return {row[0]: Photo(*row) for row in db.rows(query)}
 
 

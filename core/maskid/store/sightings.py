@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from maskid.store.database import Database
-from maskid.store.people import among
+from maskid.store.people import among, picked
 
 Verdict = Literal["right", "someone else", "stranger", "not a face"]
 VERDICTS: tuple[Verdict, ...] = ("right", "someone else", "stranger", "not a face")
@@ -73,11 +73,7 @@ def add(db: Database, new: Sequence[Sighting]) -> None:
 
 def get(db: Database, ids: Sequence[int]) -> list[Sighting]:
     """These sightings, in the order given, without any that have gone."""
-    with db.transaction():
-        # Finding the few rows first spares DuckDB from reading the pictures of all that lie between.
-        places = [row[0] for row in db.rows(f"SELECT rowid FROM sightings WHERE {among(ids)}")]
-        rows = db.rows(f"SELECT * FROM sightings WHERE rowid IN ({str(places or [-1])[1:-1]})")
-    found = {row[0]: Sighting(*row) for row in rows}
+    found = {row[0]: Sighting(*row) for row in db.rows(f"FROM {picked('sightings', ids)}")}
     return [found[id] for id in ids if id in found]
 
 
