@@ -30,8 +30,7 @@ def embedded(monkeypatch):
 def test_the_sample_is_recognised_in_a_mask(gallery):
     enroll_sample(gallery)
     (face,) = gallery.identify(sample_probe(gallery))
-    assert face.masked and face.candidates[0].name == ASTRONAUT and len(face.candidates) == 4
-    assert face.name == ASTRONAUT or gallery.pack.name == "dlib"
+    assert face.masked and face.name == ASTRONAUT and len(face.candidates) == 4
 
 
 def test_an_empty_gallery_knows_nobody(gallery, astronaut):

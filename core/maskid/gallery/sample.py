@@ -8,6 +8,7 @@ from maskid.faces.find import find_faces
 from maskid.faces.landmarks import load_landmarker
 from maskid.gallery.gallery import Gallery
 from maskid.masks.photos import Outfit, mask_photo
+from maskid.masks.templates import builtin_template
 from maskid.media import samples
 from maskid.media.images import read_rgb
 from maskid.progress import Progress, silent
@@ -28,6 +29,7 @@ def sample_probe(gallery: Gallery, progress: Progress = silent) -> Image:
     """The astronaut's photo, mirrored and masked; left bare if the landmark file cannot be had."""
     rgb = np.ascontiguousarray(read_rgb(samples.astronaut())[:, ::-1])
     try:
-        return mask_photo(gallery.pack, load_landmarker(progress), rgb, Outfit(seed=1, height=0)).rgb
+        outfit = Outfit([builtin_template("Surgical, blue")], height=0)
+        return mask_photo(gallery.pack, load_landmarker(progress), rgb, outfit).rgb
     except MaskidError:
         return rgb

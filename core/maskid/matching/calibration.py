@@ -22,6 +22,7 @@ _RARITY = np.array([-1.0, 0, 0.301, 1, 2, 3, 4, 5, 6, 30])
 _DEVIATIONS = np.array([-50.0, -3, 0, 1.3, 2.5, 3.5, 4.35, 5.15, 5.85, 21.5])
 _SAMPLE = 600  # vectors whose pairs estimate a spread
 _PRIOR_PAIRS = 12
+_MASKED_CAUTION = 0.12
 _CENTRE_PEOPLE = 400  # the mean of fewer is mostly noise
 _SAME_PERSON = 7  # deviations beyond which two gallery entries are one person under two names
 
@@ -61,12 +62,14 @@ class Spread:
         """
         shift, widen = (1.0, 1.3) if masked else (0.65, 1.2)
         prior = Spread(self.mean + shift * self.sd, widen * self.sd)
-        scores = scores[scores < self.mean + _SAME_PERSON * self.sd]
+        scores = scores[scores < min(self.mean + _SAME_PERSON * self.sd, (4 + self.mean) / 5)]
         if len(scores) < 3:
             return prior
         seen, pairs = Spread.of(scores), min(people * (people - 1) / 2, 4 * people)
         trust = pairs / (pairs + _PRIOR_PAIRS)
         cautious = seen.sd * (1 + 3 / pairs)  # a few pairs tend to miss the look-alikes
+        if masked:  # and masks, hats and hair add kinds of likeness, until runners-up can show them
+            cautious *= 1 + _MASKED_CAUTION * max(1 - people / 100, 0)
         sd = np.sqrt(trust * cautious**2 + (1 - trust) * prior.sd**2)
         return Spread(trust * seen.mean + (1 - trust) * prior.mean, float(sd)).at_least(self)
 
@@ -101,7 +104,7 @@ class Calibration:
         return np.array(self.centre, np.float32)
 
     def centred(self, vectors: Floats) -> Floats:
-        """Descriptors' vectors (..., 1 or 2, d) with the centre taken off the second, which keeps its length."""
+        """Vectors (..., 1 or 2, d) with the centre taken off the second, which keeps its length."""
         if not self.centre or vectors.shape[-2] < 2:
             return vectors
         vectors, across = vectors.copy(), vectors[..., 1, :]

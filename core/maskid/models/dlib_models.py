@@ -17,6 +17,7 @@ from maskid.models.recognisers import Recogniser
 
 # From the standard 112-pixel crop to dlib's 150-pixel chip: the mean over 100 LFW faces.
 _CROP_TO_CHIP = np.array([[1.484, 0, -9.1], [0, 1.484, -31.9]])
+_HOG_MARGIN = 0.3  # below this, HOG finds more badges and folds than faces
 _CNN_FACE = 40
 _CNN_PIXELS = 400  # the CNN takes seconds on anything larger
 CENTRE_FILE = Path(__file__).with_name("dlib_centre.txt")  # written by `python -m benchmarks.calibrate`
@@ -61,9 +62,11 @@ class DlibDetector:
 
     def detect(self, rgb: Image, min_score: float) -> Floats:
         longest = max(rgb.shape)
+        if min(rgb.shape[:2]) < _CNN_FACE // 2:
+            return np.empty((0, 15), np.float32)
         with self._lock:
             zoom = 1.5 if longest <= 320 else 1.0  # HOG needs faces of 80 pixels
-            boxes, margins, _ = self._hog.run(seen := resize(rgb, zoom), 0)
+            boxes, margins, _ = self._hog.run(seen := resize(rgb, zoom), 0, _HOG_MARGIN)
             found = list(zip(boxes, margins, strict=True))
             if not found and min(rgb.shape[:2]) * (zoom := min(1.0, _CNN_PIXELS / longest)) >= _CNN_FACE:
                 seen = resize(rgb, zoom)

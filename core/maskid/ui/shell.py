@@ -139,7 +139,7 @@ def enter(page: str, needs_models: bool = True) -> Visit:
         elif not needs_models or _models_ready(visit):
             _heading(page, visit)
             return visit
-    st.stop()  # noqa: RET503
+    return st.stop()
 
 
 def _models_ready(visit: Visit) -> bool:
