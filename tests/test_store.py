@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import ModuleType
 
 import duckdb
 import pytest
@@ -86,7 +87,8 @@ def work_until_killed(pipe, data, packs, dataset, rgb, seed):
             Runs(gallery).evaluate(dataset, RunSettings(protocol="pairs", seed=seed))
 
 
-def test_killed_at_200_random_moments(research, data, astronaut, sitters, tmp_path):
+def test_killed_at_200_random_moments(research, data, astronaut, sitters, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))  # or workers rerun an AppTest's script
     for person, rgb in enumerate(sitters[:3]):
         for side in (1, -1):
             save(rgb[:, ::side], tmp_path / "dataset" / str(person) / f"{side}.jpg")
