@@ -30,7 +30,7 @@ def embedded(monkeypatch):
 def test_the_sample_is_recognised_in_a_mask(gallery):
     enroll_sample(gallery)
     (face,) = gallery.identify(sample_probe(gallery))
-    assert face.masked and face.name == ASTRONAUT and len(face.candidates) == 4
+    assert face.masked and face.name == ASTRONAUT
 
 
 def test_an_empty_gallery_knows_nobody(gallery, astronaut):

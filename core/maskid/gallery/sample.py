@@ -4,7 +4,6 @@ import numpy as np
 
 from maskid.arrays import Image
 from maskid.errors import MaskidError
-from maskid.faces.find import find_faces
 from maskid.faces.landmarks import load_landmarker
 from maskid.gallery.gallery import Gallery
 from maskid.masks.photos import Outfit, mask_photo
@@ -14,15 +13,10 @@ from maskid.media.images import read_rgb
 from maskid.progress import Progress, silent
 
 ASTRONAUT = "Eileen Collins"
-_FROM_GROUP = 3
 
 
 def enroll_sample(gallery: Gallery) -> None:
-    """Enrol the astronaut and three of the six faces in the group photo; the other three stay strangers."""
     gallery.enroll(ASTRONAUT, samples.astronaut())
-    faces = find_faces(gallery.pack.detector, read_rgb(samples.group()))
-    for place, face in enumerate(faces[:_FROM_GROUP], start=1):
-        gallery.enroll_face(f"Sample {place}", face, samples.group().name)
 
 
 def sample_probe(gallery: Gallery, progress: Progress = silent) -> Image:

@@ -65,7 +65,7 @@ class DlibDetector:
         if min(rgb.shape[:2]) < _CNN_FACE // 2:
             return np.empty((0, 15), np.float32)
         with self._lock:
-            zoom = 1.5 if longest <= 320 else 1.0  # HOG needs faces of 80 pixels
+            zoom = 1.6 if longest <= 800 else 1.0  # HOG needs faces of 80 pixels
             boxes, margins, _ = self._hog.run(seen := resize(rgb, zoom), 0, _HOG_MARGIN)
             found = list(zip(boxes, margins, strict=True))
             if not found and min(rgb.shape[:2]) * (zoom := min(1.0, _CNN_PIXELS / longest)) >= _CNN_FACE:

@@ -16,7 +16,7 @@ def offer_sample(visit: Visit) -> None:
             return
         st.markdown("**Nobody is enrolled yet.** Add people on the Gallery page, or see it work first.")
         if st.button("Try the sample", type="primary", icon=":material/play_arrow:"):
-            with st.spinner("Enrolling four sample faces"), progress_bar() as progress:
+            with st.spinner("Enrolling a sample face"), progress_bar() as progress:
                 enroll_sample(visit.gallery)
                 st.session_state["sample_probe"] = sample_probe(visit.gallery, progress)
             st.session_state["open_sample"] = True
