@@ -88,7 +88,9 @@ def work_until_killed(pipe, data, packs, dataset, rgb, seed):
 
 
 def test_killed_at_200_random_moments(research, data, astronaut, sitters, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))  # or workers rerun an AppTest's script
+    monkeypatch.setitem(
+        sys.modules, "__main__", ModuleType("__main__")
+    )  # or workers rerun an AppTest's script
     for person, rgb in enumerate(sitters[:3]):
         for side in (1, -1):
             save(rgb[:, ::side], tmp_path / "dataset" / str(person) / f"{side}.jpg")

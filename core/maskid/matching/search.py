@@ -6,7 +6,7 @@ from maskid.arrays import Floats, Ints
 from maskid.parallel import cores_are_free
 
 EXACT_LIMIT = 150_000
-_SHORTLIST = 1500
+_SHORTLIST = 3500
 _CHUNK = 2**15
 
 
