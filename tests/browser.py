@@ -102,6 +102,14 @@ def settle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
+def take_photo(page):
+    """Use a snapshot widget. A click before its camera shows a picture would do nothing."""
+    page.wait_for_function("document.querySelector('[data-testid=stCameraInput] video')?.currentTime > 0.3")
+    page.get_by_role("button", name="Take Photo").click()
+    expect(page.get_by_role("button", name="Clear photo")).to_be_visible()
+    settle(page)
+
+
 def still_camera(rgb, path):
     """Write a file that shows one picture to `chromium`'s webcam."""
     path = path.with_suffix(".mjpeg")

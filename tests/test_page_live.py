@@ -70,7 +70,7 @@ def test_enrol_from_the_camera_see_the_name_and_then_an_error(cast, tmp_path):
         assert video.evaluate("video => video.getVideoPlaybackQuality().totalVideoFrames") > shown
 
 
-def test_two_viewers_see_only_their_own_faces(gallery, cast, tmp_path):
+def test_two_viewers_see_only_their_own_faces(research, gallery, cast, tmp_path):
     together = threading.Barrier(2, timeout=120)
 
     def watch(url, photo, name):

@@ -14,7 +14,7 @@ from maskid.masks.photos import Outfit, mask_photo
 from maskid.masks.templates import builtin_template
 from maskid.media.images import encode_png, read_rgb
 from maskid.store import templates
-from tests.browser import chromium, dashboard, settle, still_camera, visitor
+from tests.browser import chromium, dashboard, settle, still_camera, take_photo, visitor
 
 MOUTH = (145, 224)  # row and column in the sample photo
 
@@ -64,7 +64,7 @@ def test_masking_a_sample_an_upload_a_snapshot_a_gallery_face_and_a_dataset(page
     upload(page, "notes.jpg", b"not a photo")
     expect(page.get_by_text("damaged or not a photo")).to_be_visible()
     page.get_by_role("radio", name="Snapshot").click()
-    page.get_by_role("button", name="Take Photo").click()
+    take_photo(page)
     expect(page.get_by_test_id("stMetric")).to_have_count(2)
     Gallery().enroll("Eileen", astronaut)
     page.get_by_role("radio", name="Gallery").click()

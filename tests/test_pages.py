@@ -13,7 +13,7 @@ from maskid.review.recording import record
 from maskid.store import sightings
 from maskid.ui.shell import PAGES
 from tests import oidc
-from tests.browser import chromium, dashboard, free_port, settle, still_camera, visitor
+from tests.browser import chromium, dashboard, free_port, settle, still_camera, take_photo, visitor
 from tests.conftest import PACK_SOURCE
 from tests.helpers import bytes_under, save
 
@@ -70,13 +70,13 @@ def test_enrol_identify_review_and_forget(research, browser, gallery, data, sitt
         click(page, "Enrol")
         click(page, "Camera", "radio")
         page.get_by_role("textbox", name="Name").fill("Eileen Collins")
-        click(page, "Take Photo")
+        take_photo(page)
         click(page, "Enrol")
         expect(page.get_by_text("3 people")).to_be_visible()
 
         click(page, "Identify", "link")
         click(page, "Snapshot", "radio")
-        click(page, "Take Photo")
+        take_photo(page)
         expect(page.get_by_role("heading", name="Eileen Collins")).to_be_visible()
         gallery.configure(method="cnn-lbp")
         click(page, "Photos", "radio")
