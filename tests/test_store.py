@@ -14,6 +14,7 @@ import duckdb
 import pytest
 
 from maskid import Gallery, StoreError
+from maskid.evaluation import export
 from maskid.evaluation.records import RunSettings
 from maskid.evaluation.runs import Runs
 from maskid.media.images import resize
@@ -193,13 +194,24 @@ def test_a_store_that_another_tool_holds_is_explained(data):
         assert "Another program" in maskid("people", check=False).stderr
 
 
-def test_a_store_of_the_first_format_opens_whole(data, astronaut):
-    """Its one face is NASA's public-domain portrait. Never remake the file: add one for each new format."""
+def released_store(name, data):
+    """The only face is NASA's public-domain portrait. Never remake a file: add one for each new format."""
     data.mkdir()
-    (data / FILE_NAME).write_bytes(
-        gzip.decompress((Path(__file__).with_name("files") / "format-1.duckdb.gz").read_bytes())
-    )
-    gallery = Gallery()
+    (data / FILE_NAME).write_bytes(gzip.decompress((Path(__file__).with_name("files") / name).read_bytes()))
+    return Gallery()
+
+
+def test_runs_of_the_first_format_open_whole(data, tmp_path):
+    runs = Runs(released_store("format-1-runs.duckdb.gz", data))
+    split, pairs = (runs.findings(run.id) for run in runs.all())
+    assert (pairs.run.row.owner, len(pairs.samples), len(pairs.trials["default"])) == ("admin", 6, 12)
+    assert split.results["default"].metrics["auc"] == 0.75 and split.results["cnn-lbp"].sweep
+    export.write_all(split, tmp_path / "out")
+    assert "Mirrored/" in (tmp_path / "out" / "split.csv").read_text("utf-8")
+
+
+def test_a_store_of_the_first_format_opens_whole(data, astronaut):
+    gallery = released_store("format-1.duckdb.gz", data)
     assert photo_counts(gallery) == {"Eileen Collins": 2} and gallery.settings.false_alarm_rate == 0.003
     assert gallery.identify(astronaut)[0].name == "Eileen Collins"
     assert [(line.who, line.verdict) for line in audit_trail(gallery.db)] == [("admin", "right")]

@@ -23,6 +23,7 @@ FILE_NAME = "maskid.duckdb"
 Connection = duckdb.DuckDBPyConnection
 
 _WAIT_SECONDS = 120
+_TIDY_EVERY = 16
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -73,7 +74,7 @@ class Database:
             if self._in_transaction:
                 yield self._sql
                 return
-            with self._exclusive(), self._attached(self.path, "store") if self.folder else nullcontext():
+            with self._exclusive(), self._opened() if self.folder else nullcontext():
                 self._sql.begin()
                 self._in_transaction = True
                 try:
@@ -212,9 +213,29 @@ class Database:
         return version
 
     @contextmanager
+    def _opened(self) -> Iterator[None]:
+        """Attach the store for one transaction, and now and then let DuckDB tidy it.
+
+        Tidying rewrites up to 2,048 of a table's newest rows, pictures and all. After every write, it would
+        make a camera's sightings ever slower to record. The turn comes by lot, as most programs are brief.
+        """
+        if not self.path.exists():
+            raise StoreError(
+                f"The store {self.path} has gone. Put it back, or restart maskid to begin a new one."
+            )
+        tidy = secrets.randbelow(_TIDY_EVERY) == 0
+        self._sql.execute(f"SET max_vacuum_tasks = {100 * tidy}")
+        with self._attached(self.path, "store"):
+            yield
+        if tidy:
+            self._reconnect()  # only this gives the memory back
+
+    def _reconnect(self) -> None:
+        self._sql.close()
+        self._sql = duckdb.connect(config=_CONFIG)
+
+    @contextmanager
     def _attached(self, path: Path, name: str, read_only: bool = False) -> Iterator[None]:
-        if name == "store" and not path.exists():
-            raise StoreError(f"The store {path} has gone. Put it back, or restart maskid to begin a new one.")
         quoted = str(path).replace("'", "''")
         self._sql.execute(f"ATTACH '{quoted}' AS {name} (TYPE duckdb, READ_ONLY {read_only}); USE {name}")
         try:
@@ -223,8 +244,7 @@ class Database:
             try:
                 self._sql.execute(f"USE memory; DETACH {name}")
             except duckdb.Error:  # a full disk can stop the checkpoint; what was committed is in the log
-                self._sql.close()
-                self._sql = duckdb.connect(config=_CONFIG)
+                self._reconnect()
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
