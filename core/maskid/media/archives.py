@@ -15,6 +15,7 @@ from maskid.media.folders import is_clutter
 
 MAX_UNPACKED_BYTES, MAX_DEMO_BYTES = 16 * 2**30, 100 * 2**20
 MAX_ENTRIES = 1_000_000
+_LISTING_BYTES_EACH = 256
 _UTF8_FLAG = 0x800
 
 
@@ -32,10 +33,10 @@ def unpacked(source: Path | IO[bytes] | list[tuple[str, IO[bytes]]]) -> Iterator
 def extract_zip(source: Path | IO[bytes], target: Path, max_bytes: int = MAX_UNPACKED_BYTES) -> None:
     """Unpack a zip into ``target``, leaving out system clutter."""
     try:
+        with source.open("rb") if isinstance(source, Path) else contextlib.nullcontext(source) as file:
+            _check_count(file)
         with zipfile.ZipFile(source) as archive:
             entries = archive.infolist()
-            if len(entries) > MAX_ENTRIES:
-                raise InputError(f"The zip holds more than {MAX_ENTRIES:,} files. Split it.")
             if sum(entry.file_size for entry in entries) > max_bytes:
                 raise InputError(f"The zip unpacks to more than {max_bytes // 2**20:,} MB. Split it.")
             write_files(((_entry_name(entry), archive.open(entry)) for entry in entries), target)
@@ -43,6 +44,14 @@ def extract_zip(source: Path | IO[bytes], target: Path, max_bytes: int = MAX_UNP
         raise InputError(f"The zip is damaged or incomplete ({error}). Make it again.") from None
     except RuntimeError:
         raise InputError("The zip has a password or an unusual compression. Make a plain one.") from None
+
+
+def _check_count(file: IO[bytes]) -> None:
+    """By the zip's last record, since `zipfile` spends a kilobyte on each entry before it can be asked."""
+    if record := zipfile._EndRecData(file):  # type: ignore[attr-defined]
+        count, listing_bytes = record[4:6]
+        if count > MAX_ENTRIES or listing_bytes > MAX_ENTRIES * _LISTING_BYTES_EACH:
+            raise InputError(f"The zip holds more than {MAX_ENTRIES:,} files. Split it.")
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:
