@@ -100,6 +100,7 @@ def test_any_table_is_read_or_refused(tmp_path, content):
         "path,person,mask,split\nimg/1.jpg,Ada,no,train\nimg/2.jpg,Ada,N95,test\nimg/3.jpg,Li,1,test\n",
         "Faces\n\nID;Name;Set;Masked;File\n"
         "1;Ada;Gallery;FALSE;1.JPG\n2;ada ;probe;n95;2.jpg\n3;Li;probe;yes;3.jpg",
+        "path,person,mask,split\nimg/1.jpg,Ada,No.,train\nimg/2.jpg,Ａｄａ.,Ｎ９５,test.\nimg/3.jpg,Li,１,test\n",
         "C:\\d\\img\\1.jpg\tAda\tgallery\tbare\n./img/2.jpg\tAda\tprobe\tn95\nimg/3.jpg\tLi\tprobe\tmasked\n",
     ],
 )

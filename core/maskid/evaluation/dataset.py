@@ -7,12 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from maskid.digests import sha256_of
 from maskid.errors import InputError
 from maskid.evaluation.layout import Finder, from_folders
 from maskid.evaluation.records import BARE, Pair, Sample, Source
-from maskid.evaluation.tables import TABLE_SUFFIXES, Label, Reference, read_labels, read_pairs, squeezed
+from maskid.evaluation.tables import (
+    TABLE_SUFFIXES,
+    Label,
+    Reference,
+    loose,
+    read_labels,
+    read_pairs,
+    squeezed,
+)
 from maskid.media.folders import PHOTO_SUFFIXES, walk
-from maskid.models.download import sha256_of
 from maskid.progress import Progress, counted, silent
 
 MISSING = "The file is missing or cannot be opened."
@@ -129,7 +137,7 @@ def _labelled(samples: list[Sample], labels: Sequence[Label], table: str, notes:
     people: dict[int, str] = {}
     spellings: dict[str, str] = {}
     for label in labels:
-        person = spellings.setdefault(label.person.casefold(), label.person)
+        person = spellings.setdefault(loose(label.person), label.person)
         if (place := finder.find(label.photo)) is None:
             absent.append(_absent(label.photo, person)._replace(mask=label.mask, role=label.role))
             continue
@@ -146,7 +154,7 @@ def _labelled(samples: list[Sample], labels: Sequence[Label], table: str, notes:
         return labelled
     if unlisted := [one.path for place, one in enumerate(samples) if place not in people]:
         notes.append(f"Photos that {table} does not list keep their folders' names: {_some(unlisted)}.")
-    return labelled + absent
+    return [one._replace(person=spellings.get(loose(one.person), one.person)) for one in labelled] + absent
 
 
 def _paired(samples: list[Sample], table: Path) -> tuple[list[Sample], list[Pair]]:
@@ -190,8 +198,8 @@ def _named_only(
             "The dataset needs at least two people. Give each a folder of their photos, or add a CSV file "
             "with the columns path and person."
         )
-    if loose := [one.path for place, one in enumerate(samples) if not one.person and place not in paired]:
-        notes.append(f"Photos in no person's folder are left out: {_some(loose)}.")
+    if stray := [one.path for place, one in enumerate(samples) if not one.person and place not in paired]:
+        notes.append(f"Photos in no person's folder are left out: {_some(stray)}.")
     moved = {old: new for new, old in enumerate(kept)}
     return named, [Pair(moved[first], moved[second], same) for first, second, same in pairs]
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -43,10 +44,15 @@ _NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?")
 _SPACED_PAIR = re.compile(r"(\D+) (\d+) (?:(\D+) )?(\d+)")
 
 
+def loose(text: str) -> str:
+    """What the spellings of one word share, whatever their case, width, underscores or closing full stop."""
+    return name_key(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").rstrip(". "))
+
+
 @lru_cache(maxsize=256)
 def squeezed(text: str) -> str:
-    """Without case, spaces, hyphens and underscores: the form in which typed words are looked up."""
-    return re.sub(r"[\s_-]+", "", name_key(text).casefold())
+    """`loose`, without spaces and hyphens: the form in which typed words are looked up."""
+    return re.sub(r"[\s-]+", "", loose(text))
 
 
 class Reference(NamedTuple):
@@ -117,7 +123,7 @@ def read_pairs(path: Path) -> list[tuple[Reference, Reference, bool | None]]:
 def _pair(cells: list[str]) -> tuple[Reference, Reference, bool | None] | None:
     paths = [cell for cell in cells if _is_path(cell)]
     if len(paths) == 2:
-        said = next((_TRUTHS[cell.lower()] for cell in reversed(cells) if cell.lower() in _TRUTHS), None)
+        said = next((_TRUTHS[word] for word in map(loose, reversed(cells)) if word in _TRUTHS), None)
         return Reference(paths[0]), Reference(paths[1]), None if said is None else said == "yes"
     if spaced := _SPACED_PAIR.fullmatch(" ".join(cells)):  # names with spaces, or mixed separators
         cells = [cell for cell in spaced.groups() if cell]
@@ -128,8 +134,8 @@ def _pair(cells: list[str]) -> tuple[Reference, Reference, bool | None] | None:
 
 def mask_named(word: str) -> str:
     """`BARE`, `MASKED` or the kind of mask that a label gives."""
-    plain = {"yes": MASKED, "no": BARE}.get(_TRUTHS.get(word.lower(), ""))
-    return plain or MASK_WORDS.get(squeezed(word)) or word.lower()
+    plain = {"yes": MASKED, "no": BARE}.get(_TRUTHS.get(loose(word), ""))
+    return plain or MASK_WORDS.get(squeezed(word)) or loose(word)
 
 
 def read_labels(path: Path, needs_headings: bool = False) -> list[Label]:
