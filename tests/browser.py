@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import time
-import urllib.request
 from urllib.parse import urlsplit
 
 import cv2
@@ -43,10 +42,7 @@ def dashboard(*options, prelude="", command=None, port=None, **popen):
     try:
         for _ in range(600):
             assert server.poll() is None, "the dashboard did not start"
-            with (
-                contextlib.suppress(OSError),
-                urllib.request.urlopen(f"http://127.0.0.1:{port}/_stcore/health"),
-            ):
+            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                 break
             time.sleep(0.1)
         yield f"http://localhost:{port}"
@@ -100,6 +96,13 @@ def settle(page):
     """Wait until the page's script has finished."""
     page.wait_for_timeout(300)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def sign_in(page, name):
+    page.get_by_role("textbox", name="Name").fill(name)
+    page.get_by_role("textbox", name="Password").fill("the password")
+    page.get_by_role("button", name="Sign in", exact=True).click()
+    settle(page)
 
 
 def take_photo(page):

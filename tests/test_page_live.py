@@ -9,13 +9,16 @@ from streamlit.runtime.context import ContextProxy
 from streamlit.testing.v1 import AppTest
 
 from benchmarks import clips
+from maskid import access
+from maskid.access import Role
 from maskid.live.naming import Seen
 from maskid.live.stream import Status, Stream
 from maskid.store.settings import Settings
 from maskid.ui import webrtc
 from maskid.ui.webrtc import ice_servers, is_secure
 from tests import live
-from tests.browser import chromium, dashboard, visitor
+from tests.browser import chromium, dashboard, sign_in, visitor
+from tests.helpers import maskid
 
 cast, gallery = live.cast, live.gallery
 
@@ -68,6 +71,22 @@ def test_enrol_from_the_camera_see_the_name_and_then_an_error(cast, tmp_path):
         shown = video.evaluate("video => video.getVideoPlaybackQuality().totalVideoFrames")
         video.evaluate("video => new Promise(done => video.requestVideoFrameCallback(done))")
         assert video.evaluate("video => video.getVideoPlaybackQuality().totalVideoFrames") > shown
+
+
+def test_removing_an_account_stops_its_camera(gallery, cast, tmp_path):
+    for role in (Role.viewer, Role.administrator):
+        access.add_account(gallery.db, role.name, role, "the password")
+    with (
+        dashboard() as url,
+        chromium(webcam(cast[0], tmp_path / "ada")) as browser,
+        visitor(browser, url) as page,
+    ):
+        sign_in(page, "viewer")
+        start(page)
+        expect(page.get_by_text("Ada", exact=True).first).to_be_visible()
+        maskid("account", "remove", "viewer")
+        expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+        expect(page.locator("iframe")).to_have_count(0)
 
 
 def test_two_viewers_see_only_their_own_faces(research, gallery, cast, tmp_path):

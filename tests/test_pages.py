@@ -13,7 +13,7 @@ from maskid.review.recording import record
 from maskid.store import sightings
 from maskid.ui.shell import PAGES
 from tests import oidc
-from tests.browser import chromium, dashboard, free_port, settle, still_camera, take_photo, visitor
+from tests.browser import chromium, dashboard, free_port, settle, sign_in, still_camera, take_photo, visitor
 from tests.conftest import PACK_SOURCE
 from tests.helpers import bytes_under, save
 
@@ -34,12 +34,6 @@ def click(page, name, role="button"):
 def upload(page, *paths):
     page.locator("input[type=file]").first.set_input_files(list(paths))
     settle(page)
-
-
-def sign_in(page, name):
-    page.get_by_role("textbox", name="Name").fill(name)
-    page.get_by_role("textbox", name="Password").fill("the password")
-    click(page, "Sign in")
 
 
 def test_a_newcomer_with_no_network_sets_up_and_sees_a_recognition(browser, monkeypatch):
@@ -173,8 +167,8 @@ def test_roles_hold_on_direct_links(browser, gallery, astronaut, sitters):
             sign_in(page, "administrator")
             expect(page.get_by_text("Runner-up")).to_be_visible()
             access.change_account(gallery.db, "administrator", password="another password")
-            click(page, "Open")
-            expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+            expect(page.get_by_role("button", name="Sign in")).to_be_visible()  # without a click
+            assert "Runner-up" not in page.content()
 
 
 def test_signing_in_through_oidc(browser, gallery, tmp_path):

@@ -179,5 +179,6 @@ def _heading(page: str, visit: Visit) -> None:
                 type="tertiary",
                 on_click=signin.sign_out,
             )
+            signin.watch(visit.gallery.db, (visit.user, visit.role))
     if message := st.session_state.pop("confirmation", None):
         st.toast(message, icon=":material/check:")

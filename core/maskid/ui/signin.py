@@ -6,9 +6,10 @@ from maskid import access
 from maskid.access import Role
 from maskid.store import accounts
 from maskid.store.database import Database
-from maskid.ui.widgets import plain
+from maskid.ui.widgets import errors_shown, plain
 
 LOCAL_USER = "(this computer)"
+_WATCH_SECONDS = 5
 
 
 def identity(db: Database) -> tuple[str, Role] | None:
@@ -20,6 +21,14 @@ def identity(db: Database) -> tuple[str, Role] | None:
     name, password = st.session_state.get("account", (_oidc_address(), None))
     account = known.get(name)
     return (account.name, Role[account.role]) if account and account.password == password else None
+
+
+@st.fragment(run_every=_WATCH_SECONDS)
+def watch(db: Database, known: tuple[str, Role]) -> None:
+    """Redraw a page that is left open, with its camera and downloads, once its account has changed."""
+    with errors_shown():
+        if identity(db) != known:
+            st.rerun()
 
 
 def _oidc_address() -> str | None:
