@@ -66,14 +66,18 @@ def save_webcam(frames: Iterable[Image], path: Path, rate: int = RATE) -> Path:
     return path
 
 
-def save(frames: Iterable[Image], path: Path) -> Path:
-    """Write H.264."""
+def save(frames: Iterable[Image], path: Path, rate: int = RATE, rotation: int = 0) -> Path:
+    """Write H.264, with a phone's ``rotation`` tag in degrees."""
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", RATE, {"preset": "veryfast"})
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
+        if rotation:
+            stream.set_display_rotation(rotation)
         for index, rgb in enumerate(frames):
             if index == 0:
                 stream.height, stream.width = rgb.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
+            container.mux(
+                stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24"))
+            )
         container.mux(stream.encode())
     return path
 

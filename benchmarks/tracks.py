@@ -19,9 +19,10 @@ from maskid.faces.align import PORTRAIT
 from maskid.faces.face import Face
 from maskid.gallery.identifier import Identifier
 from maskid.live.evidence import Evidence, Look, worth
+from maskid.matching.calibration import DEFAULT_RATE
 from maskid.matching.descriptors import Describer
 from maskid.matching.index import Entry
-from maskid.matching.matcher import DEFAULT_RATE, make_matcher
+from maskid.matching.matcher import make_matcher
 from maskid.matching.methods import METHODS
 from maskid.matching.reference import reference_calibration
 from maskid.models.pack import Pack, load_pack

@@ -5,6 +5,7 @@ import streamlit as st
 from maskid.access import Role
 from maskid.masks.cutting import template_names, templates_named
 from maskid.masks.photos import Outfit, mask_faces
+from maskid.matching.mask_effect import similarities
 from maskid.store import templates
 from maskid.ui import synthesis, synthesis_templates
 from maskid.ui.shell import enter
@@ -29,7 +30,7 @@ with one_photo:
             outfit = Outfit(templates_named(name, kept), colour, height)
             masked = mask_faces(synthesis.landmarker(), photo.rgb, photo.faces, outfit)
             synthesis.before_and_after(photo.rgb, masked, triangles)
-            synthesis.show_similarities(synthesis.similarities(pack, masked))
+            synthesis.show_similarities(similarities(pack, masked))
 
 with dataset, errors_shown():
     if visit.demo:

@@ -1,19 +1,21 @@
 """Small tools that several test files share."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import PIL.Image
 
 from maskid.faces.find import find_faces
+from maskid.media.folders import walk
 
 
 def maskid(*arguments, input="", check=True, **run):
     """Run the real command. Whatever happens, it must not show a traceback."""
     command = [sys.executable, "-m", "maskid", *map(str, arguments)]
     done = subprocess.run(command, input=input, capture_output=True, encoding="utf-8", **run)
-    assert "Traceback" not in done.stderr, done.stderr
+    assert "Traceback" not in done.stderr and "unexpected fault" not in done.stderr, done.stderr
     assert done.returncode == 0 or not check, done.stderr
     return done
 
@@ -26,6 +28,14 @@ def save(rgb, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     PIL.Image.fromarray(rgb).save(path, **options)
     return path
+
+
+def copy_people(source, target, count, each=4):
+    for person in [path for path in sorted(source.iterdir()) if path.is_dir()][:count]:
+        (target / person.name).mkdir(parents=True)
+        for photo in walk(person)[:each]:
+            shutil.copyfile(photo, target / person.name / photo.name)
+    return target
 
 
 def cut_out(pack, rgb):

@@ -1,11 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from benchmarks import clips
+from maskid import Gallery
+from maskid.cli import main
 from tests.helpers import bytes_under, json_lines, maskid, save
-from tests.test_media import film
 
 
 @pytest.fixture
@@ -21,7 +25,7 @@ def test_enrol_then_identify(people, tmp_path, astronaut):
     enrolled = maskid("enroll", people)
     assert enrolled.stdout == "2 added, 0 enrolled already, 1 skipped.\n"
     assert "broken.jpg" in enrolled.stderr and "DS_Store" not in enrolled.stderr
-    film([astronaut] * 3, tmp_path / "door.mp4")
+    clips.save([astronaut] * 3, tmp_path / "door.mp4")
     photo, _, broken, *frames = json_lines(maskid("identify", "./people", "door.mp4", "--json", cwd=tmp_path))
     (face,) = photo["faces"]
     assert photo == {"file": os.path.join("./people", "Eileen_Collins", "portrait.JPG"), "faces": [face]}  # noqa: PTH118
@@ -81,6 +85,32 @@ def test_identifying_loads_no_heavy_library(research, people):
         "torch",
         "onnx",
     }
+
+
+def test_names_survive_a_pipe_with_a_windows_code_page(gallery, astronaut):
+    gallery.enroll("Nguyễn 王", astronaut)
+    assert maskid("people", env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout == "Nguyễn 王\t1\n"
+
+
+def test_an_unexpected_fault_is_one_line(monkeypatch):
+    monkeypatch.setattr(Gallery, "people", lambda *_: 1 / 0)
+    done = CliRunner().invoke(main, ["people"], catch_exceptions=False)
+    assert done.exit_code == 1 and done.output.count("\n") == 1 and "ZeroDivisionError" in done.output
+
+
+def test_the_commands_need_neither_fork_nor_linuxs_calls(people, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os\n"
+        "def refuse(): raise AssertionError('forked')\n"
+        "os.fork = refuse\n"
+        "vars(os).pop('sched_getaffinity', None)\n"
+    )
+    elsewhere = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}, "cwd": tmp_path}
+    assert "2 added" in maskid("enroll", people, **elsewhere).stdout
+    assert "2 of 3 masked" in maskid("mask", people, "masked", **elsewhere).stdout
+    assert "Eileen_Collins (masked)" in maskid("identify", "masked", **elsewhere).stdout
+    shutil.copytree(tmp_path / "masked", people, dirs_exist_ok=True)
+    assert "Rank 1" in maskid("evaluate", people, "--protocol", "real", **elsewhere).stdout
 
 
 def test_a_linux_without_libgl_is_told_what_to_install(tmp_path):

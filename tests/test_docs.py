@@ -1,42 +1,82 @@
-"""The manual's `sh` and `python` examples run, its links lead somewhere, and imports run as it says."""
+"""The manual's examples run, its links lead somewhere, and imports run as it says."""
 
 import ast
+import importlib.util
+import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import trustme
+from playwright.sync_api import expect
 
 from maskid import config
-from tests.helpers import maskid, save
+from tests.browser import chromium, dashboard, sign_in, visitor
+from tests.helpers import copy_people, maskid, save
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
     pytest.param(language, code, id=f"{page.stem}-{place}")
     for page in PAGES
-    for place, (language, code) in enumerate(
-        re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.S)
-    )
+    for place, (language, code) in enumerate(re.findall(r"```(\w*)\n(.*?)```", page.read_text("utf-8"), re.S))
 ]
 
 
-@pytest.mark.parametrize(("language", "code"), EXAMPLES)
-def test_an_example_runs(language, code, tmp_path, astronaut, sitters):
+@pytest.fixture
+def folder(tmp_path, astronaut, sitters):
+    """The files that the examples name."""
     save(astronaut, tmp_path / "photo.jpg")
     save(astronaut[:, ::-1], tmp_path / "door.jpg")
+    save(sitters[3], tmp_path / "others" / "Sitter 3" / "1.jpg")
     for person, rgb in enumerate(sitters[:3]):
         for side in (1, -1):
             save(rgb[:, ::side], tmp_path / "people" / f"Sitter {person}" / f"{side}.jpg")
+    shutil.make_archive(tmp_path / "people", "zip", tmp_path / "people")
+    return tmp_path
+
+
+def serves_https(arguments, folder):
+    """On loopback, whatever address the example gives."""
+    certificate = trustme.CA().issue_cert("localhost")
+    certificate.cert_chain_pems[0].write_to_path(folder / "cert.pem")
+    certificate.private_key_pem.write_to_path(folder / "key.pem")
+    with (
+        dashboard(*arguments, "--host", "127.0.0.1", cwd=folder) as url,
+        chromium() as browser,
+        visitor(browser, url.replace("http:", "https:"), ignore_https_errors=True) as page,
+    ):
+        sign_in(page, "admin")
+        expect(page.frame_locator("iframe").get_by_role("button", name="Start camera")).to_be_visible()
+
+
+@pytest.mark.parametrize(("language", "code"), EXAMPLES)
+def test_an_example_runs(language, code, folder, request):
     if language == "python":
-        assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
+        assert subprocess.check_output([sys.executable, "-c", code], cwd=folder)
         return
+    if language == "json":
+        assert all("file" in json.loads(line) for line in code.splitlines())
+        return
+    if "dataset/" in code:
+        copy_people(request.getfixturevalue("research") / "data" / "faces96", folder / "dataset", 10, each=3)
     for line in code.splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        assert program == "maskid"
-        maskid(*arguments, cwd=tmp_path)
+        match shlex.split(line, comments=True):
+            case ["maskid", "serve", *arguments]:
+                serves_https(arguments, folder)
+            case ["maskid", "train", *arguments]:
+                pytest.importorskip("torch")
+                maskid("train", *arguments, "--epochs", 0.1, cwd=folder)
+            case ["maskid", *arguments]:
+                maskid(*arguments, input="the password\n", cwd=folder)
+            case [*_, "python", "-m", module] | ["python", "-m", module, *_]:  # benchmarks take too long
+                assert importlib.util.find_spec(module)
+            case words:  # .ci/run starts these tests with it
+                assert words[:2] == ["python", "start.py"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import skimage.data
 
+from benchmarks import clips
 from maskid import Gallery, InputError
 from maskid.gallery.sample import ASTRONAUT, enroll_sample, sample_probe
 from maskid.matching.calibration import Calibration, Spread
 from maskid.matching.descriptors import Describer
 from maskid.media.images import resize
 from tests.helpers import save
-from tests.test_media import film
 
 
 def names_in(gallery, rgb):
@@ -96,10 +96,10 @@ def test_a_video_gives_a_few_frames_of_one_person(research, gallery, astronaut, 
         cv2.warpAffine(astronaut, turn, (448, 320))[:, :: 1 if n % 8 < 4 else -1]
         for n, turn in enumerate(turns)
     ]
-    clip = film(frames, tmp_path / "clip.mp4", rate=4)
+    clip = clips.save(frames, tmp_path / "clip.mp4", rate=4)
     assert 2 <= len(gallery.enroll(ASTRONAUT, clip)[0].photos) <= 5
     assert gallery.enroll(ASTRONAUT, clip)[0].status == "unchanged"
-    two = film(frames[:12] + [cv2.resize(sitters[1], (448, 320))] * 12, tmp_path / "two.mp4", rate=4)
+    two = clips.save(frames[:12] + [cv2.resize(sitters[1], (448, 320))] * 12, tmp_path / "two.mp4", rate=4)
     assert "more than one person" in gallery.enroll("Both", two)[0].notes[0]
 
 

@@ -16,7 +16,7 @@ from maskid.faces.find import find_faces
 from maskid.gallery import Gallery
 from maskid.live.files import identify_video
 from maskid.live.timeline import make_timeline
-from maskid.matching.matcher import DEFAULT_RATE
+from maskid.matching.calibration import DEFAULT_RATE
 from maskid.matching.methods import METHODS
 from maskid.store import sightings
 from tests import live
@@ -128,7 +128,7 @@ def test_the_timeline_says_who_appears_when(gallery, cast, tmp_path):
     actors = clips.in_turn([cast[0], cast[2], cast[1]], 0.5)
     timeline = make_timeline(gallery, clips.save(clips.render(actors, 2), tmp_path / "clip.mp4"), keep=True)
     assert timeline.seconds == pytest.approx(2)
-    assert [row[:3] for row in csv.reader(io.StringIO(timeline.to_csv()))][1:] == [
+    assert [row[:3] for row in csv.reader(io.StringIO(timeline.to_csv().decode()))][1:] == [
         ["'=Ada", "0.00", "0.50"],
         ["", "0.50", "1.00"],
         ["Bích", "1.00", "1.50"],

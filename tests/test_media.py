@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import io
 import struct
 import unicodedata
@@ -6,18 +7,19 @@ import zipfile
 import zlib
 from pathlib import Path
 
-import av
 import numpy as np
 import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import clips
 from maskid.errors import InputError
 from maskid.media import archives, video
 from maskid.media.folders import person_files, walk
 from maskid.media.images import as_rgb, encode_jpeg, read_rgb, resize
-from maskid.names import check_name, name_key, spreadsheet_text
+from maskid.names import check_name, name_key
+from maskid.spreadsheets import to_csv
 
 
 def encoded(image, kind, **options):
@@ -29,17 +31,6 @@ def encoded(image, kind, **options):
 def difference(one, other):
     assert one.shape == other.shape
     return np.abs(one.astype(float) - other).mean()
-
-
-def film(frames, path, rate=10, rotation=None):
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=rate)
-        stream.height, stream.width = frames[0].shape[:2]
-        if rotation:
-            stream.set_display_rotation(rotation)
-        for frame in [*(av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb)) for rgb in frames), None]:
-            container.mux(stream.encode(frame))
-    return path
 
 
 @pytest.mark.parametrize(
@@ -125,13 +116,15 @@ def test_a_damaged_photo_reads_or_is_refused(astronaut, kind, damage):
 
 def test_a_phone_videos_rotation_tag_is_applied(astronaut, tmp_path):
     upright = astronaut[:256, 100:292]
-    frames = list(video.read_frames(film([np.rot90(upright)] * 3, tmp_path / "phone.mp4", rotation=-90)))
+    frames = list(
+        video.read_frames(clips.save([np.rot90(upright)] * 3, tmp_path / "phone.mp4", rotation=-90))
+    )
     assert [frame.index for frame in frames] == [0, 1, 2]
     assert difference(frames[0].rgb, upright) < 8
 
 
 def test_bad_and_overlong_videos_are_refused(astronaut, tmp_path, monkeypatch):
-    path = film([astronaut[:64, :64]] * 130, tmp_path / "long.mp4", rate=1)
+    path = clips.save([astronaut[:64, :64]] * 130, tmp_path / "long.mp4", rate=1)
     playlist = f"ffconcat version 1.0\nfile {path.name}\n".encode()
     for data in (b"", path.read_bytes()[:500], playlist):
         with pytest.raises(InputError, match="cannot be read"):
@@ -218,7 +211,13 @@ def test_a_damaged_zip_stays_inside_or_is_refused(tmp_path_factory, damage):
 @given(st.text(max_size=20))
 def test_a_name_has_one_key_however_it_is_typed(name):
     assert name_key(f" {unicodedata.normalize('NFD', name)}\t") == name_key(name)
-    assert not spreadsheet_text(name).startswith(("=", "+", "-", "@", "\t", "\r"))
+
+
+@given(st.text(st.sampled_from('=+-@ \t\r\n",é1'), max_size=8))
+def test_text_stays_text_in_a_spreadsheet(text):
+    _, (cell, number) = csv.reader(io.StringIO(to_csv("ab", [(text, -1)]).decode("utf-8-sig"), newline=""))
+    assert cell in (text, f"'{text}") and number == "-1"
+    assert not cell.startswith(("\t", "\r")) and not cell.lstrip().startswith(("=", "+", "-", "@"))
 
 
 @pytest.mark.parametrize("name", ["", "  ", "a\0b", "x" * 300])

@@ -10,17 +10,18 @@ from playwright.sync_api import expect
 
 from maskid.arrays import unit
 from maskid.cli import main
+from maskid.digests import sha256_of
 from maskid.errors import InputError
 from maskid.masks.synthesis import wear_random
 from maskid.matching.methods import METHODS
 from maskid.matching.reference import known_calibration
 from maskid.media.folders import walk
 from maskid.media.images import read_rgb
-from maskid.models.download import sha256_of
 from maskid.models.pack import load_pack
 from maskid.training.recipe import Recipe
 from maskid.training.record import read_record
 from tests.browser import chromium, dashboard, settle, visitor
+from tests.helpers import copy_people
 
 torch = pytest.importorskip("torch")
 
@@ -28,14 +29,6 @@ from maskid.training import faces, loop, run, targets  # noqa: E402
 from maskid.training.augment import to_input  # noqa: E402
 from maskid.training.halves import split_head  # noqa: E402
 from maskid.training.network import Network  # noqa: E402
-
-
-def copy_people(source, target, count, start=0):
-    for person in [path for path in sorted(source.iterdir()) if path.is_dir()][start : start + count]:
-        (target / person.name).mkdir(parents=True)
-        for photo in walk(person)[:4]:
-            shutil.copyfile(photo, target / person.name / photo.name)
-    return target
 
 
 @pytest.fixture(scope="module")

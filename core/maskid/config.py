@@ -22,6 +22,11 @@ def data_dir() -> Path:
     return platformdirs.user_data_path("maskid", appauthor=False)
 
 
+def models() -> str | None:
+    """The pack that ``MASKID_MODELS`` names, which outranks the store's choice."""
+    return os.environ.get("MASKID_MODELS") or None
+
+
 def is_demo() -> bool:
     """Whether this is ``maskid serve --demo``, which strangers may use and so has tighter limits."""
     return os.environ.get("MASKID_DEMO") == "1"

@@ -17,6 +17,13 @@ class StoreError(MaskidError):
     """The store cannot be opened or written."""
 
 
+def require(*rules: tuple[object, str]) -> None:
+    """Raise `InputError` with the wording of the first (condition, wording) that does not hold."""
+    for holds, rule in rules:
+        if not holds:
+            raise InputError(f"{rule}.")
+
+
 def missing_library(error: ImportError) -> str:
     """Advice for a failed import. OpenCV's fails on a Linux without a desktop's libraries."""
     for library, package in (("libGL", "libgl1"), ("libxcb", "libgl1"), ("libg", "libglib2.0-0")):

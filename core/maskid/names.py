@@ -22,8 +22,3 @@ def check_name(name: str) -> str:
     if any(unicodedata.category(letter) in {"Cc", "Cs"} for letter in name_key(name)):
         raise InputError(f"The name {name!r} holds a character that cannot be shown. Retype it.")
     return name
-
-
-def spreadsheet_text(text: str) -> str:
-    """Quote text that a spreadsheet would otherwise run as a formula."""
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text

@@ -1,5 +1,6 @@
 """The ``maskid`` command. Each subcommand is imported only when it is asked for, to keep start-up short."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -68,12 +69,20 @@ class _Commands(click.Group):
         return _with_variables(getattr(import_module(f"maskid.cli.{module}"), function), variables)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe a code page that lacks most names
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         try:
             return super().main(*args, **kwargs)
         except (MaskidError, OSError) as error:
             sys.exit(f"Error: {error}")
         except ImportError as error:
             sys.exit(f"Error: {missing_library(error)}")
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
+            sys.exit(
+                f"Error: an unexpected fault, {error!r}. For details, set PYTHONDEVMODE=1 and repeat it."
+            )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from maskid.arrays import Image
+from maskid.digests import sha256_of
 from maskid.errors import InputError
 from maskid.evaluation.records import Sample
 from maskid.faces import align, find
@@ -21,7 +22,6 @@ from maskid.masks.photos import Outfit, mask_faces
 from maskid.masks.templates import builtin_template
 from maskid.matching.descriptors import Describer, Descriptor
 from maskid.media.images import read_rgb
-from maskid.models.download import sha256_of
 from maskid.models.pack import Pack
 
 NO_FACE = "No face was found."
@@ -84,7 +84,6 @@ class Pipeline:
                 rgb, remark = self._masked(rgb, sample)
             marks.append(time.perf_counter())
             face = self._face(rgb)
-            masked = face.masked
             marks.append(time.perf_counter())
         except InputError as error:
             return [Described(key, sample.digest, None, str(error)) for key in keys]
@@ -92,7 +91,7 @@ class Pipeline:
         times = reading, masking if sample.template else 0.0, detection
         return [
             Described(key, sample.digest, descriptor.to_bytes(), remark, *times, embedding)
-            for key, (descriptor, embedding) in zip(keys, _describe(face, masked, describers), strict=True)
+            for key, (descriptor, embedding) in zip(keys, _describe(face, describers), strict=True)
         ]
 
     def _face(self, rgb: Image) -> Face:
@@ -115,12 +114,12 @@ class Pipeline:
             return cv2.fillPoly(rgb.copy(), [np.rint(shape).astype(np.int32)], _PLAIN_COLOUR), PLAIN_MASK
 
 
-def _describe(face: Face, masked: bool, describers: Sequence[Describer]) -> list[tuple[Descriptor, float]]:
+def _describe(face: Face, describers: Sequence[Describer]) -> list[tuple[Descriptor, float]]:
     """Each describer's descriptor and seconds. One that only lacks another's eyebrows shares its work."""
     made: dict[str, tuple[Descriptor, float]] = {}
     for describer in sorted(describers, key=lambda one: one.space == one.vector_space):
         if describer.space not in made:
-            start, descriptor = time.perf_counter(), describer.describe(face.portrait, masked)
+            start, descriptor = time.perf_counter(), describer.describe(face.portrait, face.masked)
             seconds = time.perf_counter() - start
             made[describer.vector_space] = replace(descriptor, brows=None), seconds
             made[describer.space] = descriptor, seconds

@@ -1,7 +1,5 @@
 """A run's metrics, split and trials, as CSV or JSON."""
 
-import csv
-import io
 import json
 from collections.abc import Callable
 from dataclasses import asdict
@@ -9,7 +7,7 @@ from pathlib import Path
 
 from maskid.evaluation.records import Trial
 from maskid.evaluation.runs import Findings
-from maskid.names import spreadsheet_text
+from maskid.spreadsheets import to_csv
 
 Rows = list[dict[str, object]]
 
@@ -54,14 +52,7 @@ TABLES: dict[str, Callable[[Findings], Rows]] = {
 
 
 def as_csv(rows: Rows) -> bytes:
-    """With the mark that makes Excel read UTF-8, and no cell that it would run as a formula."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig")
+    return to_csv(rows[0], (row.values() for row in rows))
 
 
 def as_json(rows: Rows) -> bytes:

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from maskid.errors import InputError
-from maskid.matching.matcher import DEFAULT_RATE
+from maskid.errors import require
+from maskid.matching.calibration import DEFAULT_RATE, check_rate
 from maskid.matching.methods import METHODS, Voting, method_named
 
 BARE, MASKED = "bare", "masked"
@@ -65,8 +65,9 @@ class RunSettings:
     def __post_init__(self) -> None:
         names = tuple(dict.fromkeys(method_named(name).name for name in self.methods))
         object.__setattr__(self, "methods", names)
-        rate = self.false_alarm_rate
-        for holds, rule in (
+        if self.false_alarm_rate is not None:
+            check_rate(self.false_alarm_rate)
+        require(
             (names, "Choose at least one method"),
             (self.protocol in (None, *PROTOCOLS), f"The protocol is one of {', '.join(PROTOCOLS)}"),
             (self.pair_masks in PAIR_MASKS, f"The masked faces of a pair are {', '.join(PAIR_MASKS)}"),
@@ -74,10 +75,7 @@ class RunSettings:
             (0 < self.probe_share < 1, "The probes' share is a fraction between 0 and 1"),
             (0 < self.stranger_share < 1, "The strangers' share is a fraction between 0 and 1"),
             (self.gallery_photos is None or self.gallery_photos > 0, "At least one photo is enrolled"),
-            (rate is None or 1e-6 <= rate <= 0.2, "The false-alarm rate is a fraction from 0.000001 to 0.2"),
-        ):
-            if not holds:
-                raise InputError(f"{rule}.")
+        )
 
     def rate_for(self, method: str) -> float | None:
         return self.false_alarm_rate or (None if METHODS[method].texture else DEFAULT_RATE)

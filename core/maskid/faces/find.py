@@ -5,6 +5,7 @@ at a fixed size, which confirms it and gives landmarks that do not depend on how
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -57,14 +58,8 @@ def _sureness(rows: Floats) -> float:
 
 def _search_turned(detector: Detector, rgb: Image, turns: int) -> Floats:
     """Confirmed detections, best first, of faces that ``turns`` quarter turns would set upright."""
-
-    def confirm(row: Floats) -> Floats:
-        # A face cut off by the picture's edge looks worse in a window than it did in the scan.
-        again = look_again(detector, rgb, row)
-        return again if again is not None and again[SCORE] >= row[SCORE] - 0.1 else row
-
     proposals = scan(detector, rgb, turns=turns)[:_MAX_PROPOSALS]
-    rows = np.array(list(map_ordered(confirm, proposals))).reshape(-1, 15)
+    rows = np.array(list(map_ordered(partial(refined, detector, rgb), proposals))).reshape(-1, 15)
     return suppress(rows[rows[:, SCORE] >= ACCEPT])
 
 
@@ -166,6 +161,12 @@ def look_again(detector: Detector, rgb: Image, row: Floats, window: int = WINDOW
     pooled = np.average(votes, axis=0, weights=votes[:, SCORE] ** 2)
     pooled[SCORE] = best[SCORE]
     return _moved(pooled[None], cv2.invertAffineTransform(affine))[0]
+
+
+def refined(detector: Detector, rgb: Image, row: Floats) -> Floats:
+    """`look_again`'s detection, or the proposal itself where a picture's edge makes the window worse."""
+    again = look_again(detector, rgb, row)
+    return again if again is not None and again[SCORE] >= row[SCORE] - 0.1 else row
 
 
 def main_face(faces: Sequence[Face], shape: Sequence[int]) -> Face | None:

@@ -1,6 +1,5 @@
 """From a photo or a short video to the faces worth enrolling. Nothing here touches the store."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from maskid.arrays import Image
+from maskid.digests import sha256_of
 from maskid.errors import InputError
 from maskid.faces.face import Face
 from maskid.faces.find import find_faces, prominence
@@ -26,23 +26,19 @@ _SAME_PERSON, _SAME_FRAME = 0.35, 0.97  # cosines between frames of one video
 
 @dataclass(frozen=True, eq=False)
 class Submission:
-    """A file to enrol. ``face`` picks one by its place in `find_faces`' order, where there are several."""
+    """A file or a found face to enrol. ``face`` picks one of a photo's, in `find_faces`' order."""
 
     name: str
     label: str
-    content: Path | bytes
+    content: Path | bytes | Face
     face: int | None = None
 
     def digest(self) -> str:
-        if isinstance(self.content, bytes):
-            digest = hashlib.sha256(self.content)
-        else:
-            try:
-                with self.content.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256")
-            except OSError as error:
-                raise InputError(f"The file cannot be read: {error.strerror}.") from None
-        return digest.hexdigest()[:32]
+        content = self.content.portrait.tobytes() if isinstance(self.content, Face) else self.content
+        try:
+            return sha256_of(content)[:32]
+        except OSError as error:
+            raise InputError(f"The file cannot be read: {error.strerror}.") from None
 
 
 @dataclass(frozen=True)
@@ -68,19 +64,14 @@ def dominant_face(faces: Sequence[Face], shape: Sequence[int]) -> Face | None:
     return None
 
 
-def new_photo(name: str, digest: str, label: str, face: Face, descriptor: Descriptor, space: str) -> NewPhoto:
-    jpeg = encode_jpeg(face.portrait)
-    return NewPhoto(
-        name, digest, label, face.masked, jpeg, space, descriptor.to_bytes(), quality_warnings(face)
-    )
-
-
 def prepare(describer: Describer, job: tuple[Submission, str]) -> list[NewPhoto] | str:
     """The photos to store for a submission and its digest, or the reason why there are none."""
     submission, digest = job
     content, label = submission.content, Path(submission.label).name
     try:
-        if is_video(*((content,) if isinstance(content, Path) else (label, content))):
+        if isinstance(content, Face):
+            chosen, digests = [(content, describer.describe(content.portrait, content.masked))], [digest]
+        elif is_video(*((content,) if isinstance(content, Path) else (label, content))):
             chosen = _from_video(describer, content)
             digests = [digest, *(f"{digest}/frame {place}" for place in range(1, len(chosen)))]
         else:
@@ -93,8 +84,17 @@ def prepare(describer: Describer, job: tuple[Submission, str]) -> list[NewPhoto]
     except InputError as error:
         return str(error)
     return [
-        new_photo(submission.name, key, label.encode(errors="replace").decode(), *one, describer.space)
-        for key, one in zip(digests, chosen, strict=True)
+        NewPhoto(
+            submission.name,
+            key,
+            label.encode(errors="replace").decode(),
+            face.masked,
+            encode_jpeg(face.portrait),
+            describer.space,
+            descriptor.to_bytes(),
+            quality_warnings(face),
+        )
+        for key, (face, descriptor) in zip(digests, chosen, strict=True)
     ]
 
 

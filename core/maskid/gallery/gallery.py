@@ -1,6 +1,5 @@
 """`Gallery`, the front door of the library."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from maskid import config
 from maskid.faces.face import Face
 from maskid.gallery import intake
 from maskid.gallery.doubts import flag_doubts
-from maskid.gallery.enrolment import Outcome, Submission, new_photo
+from maskid.gallery.enrolment import Outcome, Submission
 from maskid.gallery.identifier import Identification, Identifier
 from maskid.gallery.memory import Memory
 from maskid.matching.calibration import Calibration
@@ -18,7 +17,9 @@ from maskid.matching.descriptors import Descriptor
 from maskid.matching.methods import Voting
 from maskid.media.archives import unpacked
 from maskid.media.images import Picture, as_rgb, encode_png
-from maskid.models.pack import Pack, chosen_source, load_pack
+from maskid.models.catalogue import DEFAULT_PACK
+from maskid.models.pack import Pack, load_pack
+from maskid.names import check_name
 from maskid.progress import Progress, silent
 from maskid.store import people, runs, settings
 from maskid.store.database import Database
@@ -53,7 +54,7 @@ class Gallery:
             if isinstance(data, Database)
             else Database(Path(data or config.data_dir()).expanduser().resolve())
         )
-        self._models, self._progress = models, progress
+        self._models, self._progress = models or config.models(), progress
         self._saved: tuple[str, Settings] | None = None
         self.override(method=method, false_alarm_rate=false_alarm_rate, voting=voting)
 
@@ -63,7 +64,8 @@ class Gallery:
         stamp, saved = self.db.stamp(), self._saved
         if saved is None or saved[0] != stamp:
             self._saved = saved = stamp, settings.load(self.db)
-        return replace(saved[1], models=chosen_source(self._models, saved[1].models), **self._overrides)
+        models = str(self._models or saved[1].models or DEFAULT_PACK)
+        return replace(saved[1], models=models, **self._overrides)
 
     def configure(self, **changes: Any) -> None:
         """Store new values for fields of `Settings`."""
@@ -83,7 +85,6 @@ class Gallery:
             method = "default"
         Gallery(self.db, chosen, method=method).current(progress or self._progress)
         self._models = None
-        os.environ.pop("MASKID_MODELS", None)  # it would outrank the choice
         self.configure(models=chosen, method=method)
 
     @property
@@ -146,16 +147,7 @@ class Gallery:
 
     def enroll_face(self, name: str, face: Face, label: str = "camera") -> Outcome:
         """Add a face that has been found already, such as one in front of the camera."""
-        describer, digest = (
-            self.current().describer,
-            Submission(name, label, face.portrait.tobytes()).digest(),
-        )
-        descriptor = describer.describe(face.portrait, face.masked)
-        (added,) = people.add(self.db, [new_photo(name, digest, label, face, descriptor, describer.space)])
-        outcome = (
-            Outcome(name, label, "added", photos=(added,)) if added else Outcome(name, label, "unchanged")
-        )
-        return intake.with_warnings(self.db, self.current(), [outcome])[0]
+        return self.enroll_all([Submission(check_name(name), label, face)])[0]
 
     def people(self, search: str = "") -> list[Person]:
         """Everyone, or those whose names contain ``search``."""
@@ -167,9 +159,8 @@ class Gallery:
     def nearest_photo(self, person: int, probe: Descriptor) -> int | None:
         """The number of the person's photo that is most like a face."""
         rows = people.descriptors_of(self.db, self.current().describer.space, [person])
-        slot = -1 if probe.masked else 0
-        scores = {photo: Descriptor.from_bytes(data).vectors[slot] for photo, _, data in rows}
-        return max(scores, key=lambda photo: scores[photo] @ probe.vectors[slot], default=None)
+        scores = {photo: probe.cosine(Descriptor.from_bytes(data)) for photo, _, data in rows}
+        return max(scores, key=scores.__getitem__, default=None)
 
     def rename(self, name: str, new_name: str) -> None:
         people.rename(self.db, name, new_name)

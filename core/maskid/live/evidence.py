@@ -121,7 +121,6 @@ def _pooled(looks: list[Look]) -> Descriptor:
 def _likeness(identifier: Identifier, one: Look, other: Look) -> float:
     """The cosine of two looks, on a scale from what strangers score to 1. It is alike for every pack."""
     a, b = one.descriptor, other.descriptor
-    slot = -1 if a.masked or b.masked else 0
     spread = identifier.matcher.calibration.between(a.masked, b.masked)
     chance = min(spread.mean + 3 * max(spread.sd - 0.09, 0), 0.8)  # a weak network needs a higher cosine
-    return (float(a.vectors[slot] @ b.vectors[slot]) - chance) / (1 - chance)
+    return (a.cosine(b) - chance) / (1 - chance)

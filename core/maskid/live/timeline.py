@@ -1,7 +1,5 @@
 """Who appears when in a video."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,9 +8,9 @@ from maskid.gallery import Gallery
 from maskid.live.files import follow_video
 from maskid.live.naming import Summary
 from maskid.media.images import encode_jpeg
-from maskid.names import spreadsheet_text
 from maskid.progress import Progress, silent
 from maskid.review.recording import record
+from maskid.spreadsheets import to_csv
 
 _GAP_SECONDS = 1.0  # a person who is back sooner has not left
 _RECORD_BATCH = 50
@@ -36,14 +34,9 @@ class Timeline:
     seconds: float
     appearances: tuple[Appearance, ...]
 
-    def to_csv(self) -> str:
-        text = io.StringIO()
-        rows = [
-            (spreadsheet_text(one.name or ""), f"{one.start:.2f}", f"{one.end:.2f}", one.masked)
-            for one in self.appearances
-        ]
-        csv.writer(text).writerows([("name", "start_seconds", "end_seconds", "masked"), *rows])
-        return text.getvalue()
+    def to_csv(self) -> bytes:
+        rows = ((one.name, f"{one.start:.2f}", f"{one.end:.2f}", one.masked) for one in self.appearances)
+        return to_csv(("name", "start_seconds", "end_seconds", "masked"), rows)
 
 
 @dataclass

@@ -12,7 +12,7 @@ import numpy as np
 
 from maskid.arrays import Floats, Image
 from maskid.faces.face import Face
-from maskid.faces.find import ACCEPT, look_again, overlaps
+from maskid.faces.find import ACCEPT, look_again, overlaps, refined
 from maskid.live.patch import Patch
 from maskid.live.scanning import around, propose
 from maskid.models.detectors import BOX, POINTS, SCORE, Detector
@@ -153,8 +153,7 @@ class Tracker:
         ]
         for proposal in proposals[:_MAX_PROPOSALS]:
             if not _covers(visible, proposal):
-                again = look_again(detector, rgb, proposal)
-                row = again if again is not None and again[SCORE] >= proposal[SCORE] - 0.1 else proposal
+                row = refined(detector, rgb, proposal)
                 if max(row[SCORE], proposal[SCORE]) >= _ACCEPT and not _covers(visible, row):
                     visible.append(self._start(rgb, seconds, row))
         self._visible = sorted(visible, key=lambda track: track.number)

@@ -16,6 +16,7 @@ from maskid.arrays import Floats, Ints
 from maskid.errors import InputError, ModelError
 from maskid.matching.descriptors import Descriptor
 
+DEFAULT_RATE = 0.01
 # The deviations that one comparison in 10**RARITY exceeds, measured to 10**5 and continued from there.
 # `python -m benchmarks.calibrate` prints the measured part.
 _RARITY = np.array([-1.0, 0, 0.301, 1, 2, 3, 4, 5, 6, 30])
@@ -25,6 +26,11 @@ _PRIOR_PAIRS = 12
 _MASKED_CAUTION = 0.12
 _CENTRE_PEOPLE = 400  # the mean of fewer is mostly noise
 _SAME_PERSON = 7  # deviations beyond which two gallery entries are one person under two names
+
+
+def check_rate(rate: float) -> None:
+    if not 1e-6 <= rate <= 0.2:
+        raise InputError("The false-alarm rate is a fraction from 0.000001 to 0.2; 0.01 means 1%.")
 
 
 def deviations_for(rate: float, comparisons: int) -> float:

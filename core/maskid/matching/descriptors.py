@@ -44,6 +44,10 @@ class Descriptor:
     vectors: Floats
     brows: Image | None = None
 
+    def cosine(self, other: "Descriptor") -> float:
+        slot = -1 if self.masked or other.masked else 0
+        return float(self.vectors[slot] @ other.vectors[slot])
+
     def to_bytes(self) -> bytes:
         brows = np.empty((2, 0, 0), np.uint8) if self.brows is None else self.brows
         header = _HEADER.pack(self.masked, *self.vectors.shape, *brows.shape[1:])

@@ -11,6 +11,7 @@ import numpy as np
 
 from maskid import config
 from maskid.arrays import Floats, Image
+from maskid.digests import sha256_of
 from maskid.errors import InputError, ModelError
 from maskid.faces import align
 from maskid.faces.find import find_faces, main_face
@@ -19,7 +20,6 @@ from maskid.masks.photos import Outfit, mask_faces
 from maskid.media.folders import person_files
 from maskid.media.images import read_rgb
 from maskid.models.dlib_models import ShapePredictor
-from maskid.models.download import sha256_of
 from maskid.models.pack import Pack
 from maskid.parallel import WORKERS, map_photos
 from maskid.progress import Progress, counted, silent

@@ -2,19 +2,19 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from maskid.arrays import Floats, Image
 from maskid.matching import texture
-from maskid.matching.calibration import Calibration, deviations_for, rate_for
+from maskid.matching.calibration import DEFAULT_RATE, Calibration, deviations_for, rate_for
 from maskid.matching.descriptors import Descriptor
 from maskid.matching.index import Entry, Hit, Index
 from maskid.matching.methods import Method, Voting
 from maskid.matching.results import Explanation, Match, Neighbour, Ranked
 
-DEFAULT_RATE = 0.01
 _CROWD = 10  # runners-up that show how much a face resembles everyone
 
 
@@ -47,9 +47,8 @@ class Matcher:
 
     def pair_score(self, one: Descriptor, other: Descriptor) -> float:
         """How alike two faces are, with no gallery. Voting needs rival names, so it plays no part here."""
-        slot = -1 if one.masked or other.masked else 0
-        centred = self.calibration.centred
-        return float(centred(one.vectors)[slot] @ centred(other.vectors)[slot])
+        one, other = (replace(face, vectors=self.calibration.centred(face.vectors)) for face in (one, other))
+        return one.cosine(other)
 
     def _nearest(self, probe: Descriptor, count: int) -> list[Hit]:
         with self._lock:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from maskid.errors import InputError
+from maskid.errors import InputError, require
 from maskid.matching.descriptors import Describer, Views
 from maskid.models.pack import Pack
 from maskid.progress import Progress, silent
@@ -64,7 +64,7 @@ class Voting:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for holds, rule in (
+        require(
             (1 <= self.k <= 100, "K runs from 1 to 100"),
             (self.distance in DISTANCES, f"The distance is one of {', '.join(DISTANCES)}"),
             (0 <= self.da <= self.dn <= 2, "Da and Dn lie between 0 and 2, and Da is at most Dn"),
@@ -72,6 +72,4 @@ class Voting:
             (4 <= self.points <= 32, "P runs from 4 to 32"),
             (1 <= self.radius <= 8, "R runs from 1 to 8"),
             (self.seed >= 0, "The seed is not negative"),
-        ):
-            if not holds:
-                raise InputError(f"{rule}.")
+        )

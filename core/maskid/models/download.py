@@ -1,7 +1,6 @@
 """Model files: found on this machine, or downloaded, checked and renamed into place."""
 
 import bz2
-import hashlib
 import importlib.util
 import os
 import shutil
@@ -12,16 +11,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from maskid import config
+from maskid.digests import sha256_of
 from maskid.errors import ModelError
 from maskid.models.catalogue import ModelFile
 from maskid.progress import Progress, silent
 
 _TIMEOUTS = (4, 60)  # seconds to connect, and to wait for more bytes
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def foreign_folders() -> Iterator[Path]:

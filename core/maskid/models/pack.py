@@ -1,6 +1,5 @@
 """A pack is a detector and a recogniser: a named one from the catalogue, or any folder of them."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from maskid.errors import ModelError
 from maskid.models import catalogue, download
-from maskid.models.catalogue import DEFAULT_PACK, PACKS
+from maskid.models.catalogue import PACKS
 from maskid.models.detectors import Detector, as_detector
 from maskid.models.recognisers import Recogniser, as_recogniser
 from maskid.models.sessions import open_session
@@ -44,11 +43,6 @@ class Pack:
 
 def licence_of(source: str) -> str:
     return PACKS[source].licence if source in PACKS else _UNKNOWN_LICENCE
-
-
-def chosen_source(given: str | Path | None = None, remembered: str | None = None) -> str:
-    """The pack to use: the one given, else ``MASKID_MODELS``, else the one remembered, else the default."""
-    return str(given or os.environ.get("MASKID_MODELS") or remembered or DEFAULT_PACK)
 
 
 def load_pack(source: str | Path, progress: Progress = silent) -> Pack:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from maskid.arrays import Floats, Image, unit
-from maskid.models.download import sha256_of
+from maskid.digests import sha256_of
 from maskid.models.sessions import Session
 
 CROP = 112

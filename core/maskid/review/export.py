@@ -1,13 +1,11 @@
 """Sightings and the audit trail as CSV."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from datetime import UTC, datetime
 from typing import Any
 
-from maskid.names import spreadsheet_text
+from maskid.spreadsheets import to_csv
 from maskid.store import sightings, verdicts
 from maskid.store.database import Database
 
@@ -22,13 +20,9 @@ def audit_csv(db: Database) -> bytes:
 
 
 def _csv(header: str, rows: Iterable[Sequence[Any]]) -> bytes:
-    """Each row starts with a time. The byte-order mark makes Excel read accents rightly."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(header.split())
-    for time, *cells in rows:
-        when = datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
-        writer.writerow(
-            [when, *(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells)]
-        )
-    return text.getvalue().encode("utf-8-sig")
+    """Each row starts with a time."""
+
+    def when(time: float) -> str:
+        return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
+
+    return to_csv(header.split(), ([when(time), *cells] for time, *cells in rows))

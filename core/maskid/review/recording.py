@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from maskid.gallery import Gallery
 from maskid.gallery.identifier import Identification, Identifier
 from maskid.media.images import encode_jpeg
+from maskid.parallel import map_ordered
 from maskid.store import sightings
 from maskid.store.sightings import Sighting
 
@@ -13,10 +15,8 @@ from maskid.store.sightings import Sighting
 def record(gallery: Gallery, seen: Sequence[Identification], source: str, when: float | None = None) -> None:
     """Store one sighting for each face, unless recording is off. ``source`` is one of `sightings.SOURCES`."""
     if seen and gallery.settings.record_sightings:
-        identifier = gallery.current()
-        sightings.add(
-            gallery.db, [_sighting(gallery, identifier, one, source, when or time.time()) for one in seen]
-        )
+        made = partial(_sighting, gallery, gallery.current(), source, when or time.time())
+        sightings.add(gallery.db, list(map_ordered(made, seen)))
         expire(gallery)
 
 
@@ -25,7 +25,7 @@ def expire(gallery: Gallery) -> None:
 
 
 def _sighting(
-    gallery: Gallery, identifier: Identifier, seen: Identification, source: str, when: float
+    gallery: Gallery, identifier: Identifier, source: str, when: float, seen: Identification
 ) -> Sighting:
     match, jpeg = seen.match, encode_jpeg(seen.face.portrait)
     descriptor = identifier.describer.describe(seen.face.portrait, seen.masked)  # whole, and of this picture

@@ -1,9 +1,9 @@
 """Giving and undoing verdicts, and what they teach the gallery."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from maskid.digests import sha256_of
 from maskid.errors import InputError
 from maskid.gallery import Gallery
 from maskid.matching.descriptors import Describer, Descriptor
@@ -85,10 +85,7 @@ def undo(gallery: Gallery, ids: Sequence[int], who: str) -> None:
 
 
 def _as_photo(sighting: Sighting, describer: Describer) -> NewPhoto:
-    digest, descriptor = (
-        hashlib.sha256(sighting.jpeg).hexdigest()[:32],
-        descriptor_of(sighting, describer).to_bytes(),
-    )
+    digest, descriptor = sha256_of(sighting.jpeg)[:32], descriptor_of(sighting, describer).to_bytes()
     label = f"From review ({sighting.source})"
     return NewPhoto(
         "", digest, label, sighting.masked, sighting.jpeg, describer.space, descriptor, sighting=sighting.id

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from maskid.errors import InputError
-from maskid.matching.matcher import DEFAULT_RATE
+from maskid.matching.calibration import DEFAULT_RATE, check_rate
 from maskid.matching.methods import Voting, method_named
 from maskid.store.database import Database
 
@@ -27,8 +27,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         method_named(self.method)
-        if not 1e-6 <= self.false_alarm_rate <= 0.2:
-            raise InputError("The false-alarm rate is a fraction from 0.000001 to 0.2; 0.01 means 1%.")
+        check_rate(self.false_alarm_rate)
         if self.keep_days < 1 or self.keep_megabytes < 1:
             raise InputError("Sightings are kept for at least a day and up to at least a megabyte.")
         if self.ice_server and not self.ice_server.startswith(("stun:", "turn:", "turns:")):

@@ -16,6 +16,7 @@ import torch
 from torch import nn
 from tqdm import trange
 
+from maskid import config
 from maskid.arrays import Floats, Image
 from maskid.errors import InputError
 from maskid.faces import align, mask_net
@@ -27,7 +28,8 @@ from maskid.masks.synthesis import wear
 from maskid.masks.templates import builtin_templates
 from maskid.media.folders import walk
 from maskid.media.images import read_rgb
-from maskid.models.pack import Pack, chosen_source, load_pack
+from maskid.models.catalogue import DEFAULT_PACK
+from maskid.models.pack import Pack, load_pack
 from maskid.parallel import map_ordered
 
 SAMPLES, STEPS, BATCH = 90_000, 7_000, 128
@@ -126,6 +128,6 @@ def fit(samples: list[Sample]) -> nn.Module:
 
 
 if __name__ == "__main__":
-    fitted = fit(make_samples(load_pack(chosen_source()), *map(Path, sys.argv[1:3])))
+    fitted = fit(make_samples(load_pack(config.models() or DEFAULT_PACK), *map(Path, sys.argv[1:3])))
     example = (torch.zeros(1, 3, mask_net.VIEW, mask_net.VIEW),)
     torch.onnx.export(fitted, example, mask_net.FILE, input_names=["view"], opset_version=17, dynamo=False)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from maskid.errors import InputError
+from maskid.errors import require
 from maskid.masks.templates import BUILTIN_NAMES
 
 
@@ -62,7 +62,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         most = len(BUILTIN_NAMES)
-        for holds, rule in (
+        require(
             (
                 self.architecture in (None, *ARCHITECTURES),
                 f"The architectures are {', '.join(ARCHITECTURES)}",
@@ -76,9 +76,7 @@ class Recipe:
             (self.templates is None or 0 <= self.templates <= most, f"There are 0 to {most} templates"),
             (0 <= self.masked_share <= 1, "The masked share runs from 0 to 1"),
             (0 <= self.seed < 2**32, "The seed runs from 0 to 4,294,967,295"),
-        ):
-            if not holds:
-                raise InputError(f"{rule}.")
+        )
 
     @classmethod
     def paper(cls, architecture: str | None = None) -> "Recipe":

@@ -16,7 +16,7 @@ from maskid.media.images import read_rgb
 from maskid.media.video import is_video
 from maskid.names import check_name
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, errors_shown, plain, progress_bar, remembered
+from maskid.ui.widgets import errors_shown, number_of, plain, progress_bar, remembered
 
 _MOST_CHOICES = 24
 _SKIP = -1
@@ -112,12 +112,12 @@ def _report(outcomes: Sequence[Outcome]) -> None:
     counts = Counter(outcome.status for outcome in outcomes)
     if counts["added"]:
         names = {outcome.name for outcome in outcomes if outcome.photos}
-        whose = plain(*names) if len(names) == 1 else counted(len(names), "person", "people")
+        whose = plain(*names) if len(names) == 1 else number_of(len(names), "person", "people")
         photos = sum(len(outcome.photos) for outcome in outcomes)
-        st.success(f"Enrolled {counted(photos, 'photo')} of {whose}.", icon=":material/check:")
+        st.success(f"Enrolled {number_of(photos, 'photo')} of {whose}.", icon=":material/check:")
     if counts["unchanged"]:
         st.info(
-            f"{counted(counts['unchanged'], 'file was', 'files were')} enrolled already.",
+            f"{number_of(counts['unchanged'], 'file was', 'files were')} enrolled already.",
             icon=":material/info:",
         )
     noted = sorted(

@@ -14,7 +14,7 @@ from maskid.media.images import Picture, as_rgb, encode_jpeg, fit_within
 from maskid.review.recording import record
 from maskid.store import people
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, errors_shown, pager, plain, remembered
+from maskid.ui.widgets import errors_shown, number_of, pager, plain, remembered
 
 _SHOWN_PIXELS, _FACES_A_PAGE = 1280, 8
 _BANDS = {
@@ -120,9 +120,8 @@ def _explain(visit: Visit, face: Identification, why: Explanation) -> None:
     patches += [
         (f"{plain(names.get(one.person, '?'))}, {one.distance:.3f}", one.brows) for one in why.neighbours
     ]
-    st.caption(
-        f"Eyebrows of this face and its {counted(len(why.neighbours), 'nearest photo')}, with their distances"
-    )
+    nearest = number_of(len(why.neighbours), "nearest photo")
+    st.caption(f"Eyebrows of this face and its {nearest}, with their distances")
     with st.container(horizontal=True):
         for caption, brows in patches:
             if brows is not None:

@@ -8,8 +8,9 @@ import streamlit as st
 
 from maskid.review import export
 from maskid.store import people, verdicts
+from maskid.ui.parameters import rate_slider
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import browser_zone, counted, done, plain, rate_slider
+from maskid.ui.widgets import browser_zone, done, number_of, plain
 
 _AUDIT_LINES = 500
 
@@ -58,7 +59,7 @@ def error_rates(visit: Visit) -> None:
         for photo in sorted(people.photos(db, list(blamed)).values(), key=lambda photo: -blamed[photo.id]):
             st.image(
                 photo.jpeg,
-                f"{plain(names.get(photo.person))}: {counted(blamed[photo.id], 'mistake')}",
+                f"{plain(names.get(photo.person))}: {number_of(blamed[photo.id], 'mistake')}",
                 width=120,
             )
 

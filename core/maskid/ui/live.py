@@ -14,7 +14,7 @@ from maskid.live.naming import Seen, Summary
 from maskid.live.stream import Stream
 from maskid.ui import webrtc
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import browser_zone, counted, plain
+from maskid.ui.widgets import browser_zone, number_of, plain
 
 _REFRESH_SECONDS, _CONNECT_SECONDS = 0.5, 8.0
 _INSECURE = (
@@ -73,7 +73,7 @@ def _panel(visit: Visit, stream: Stream, started: bool, ticking: bool) -> None:
     if not settings.record_sightings:
         st.markdown(":material/visibility_off: **Sightings are not recorded.**")
     else:
-        kept = "until you leave" if visit.demo else f"for {counted(settings.keep_days, 'day')}"
+        kept = "until you leave" if visit.demo else f"for {number_of(settings.keep_days, 'day')}"
         notice = f"**Sightings are recorded:** one picture of each face, kept {kept}."
         st.markdown(f":red[:material/radio_button_checked:] {notice}")
     with st.container():  # always there, so that what follows keeps its place, and its focus

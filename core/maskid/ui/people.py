@@ -5,7 +5,7 @@ import streamlit as st
 from maskid.gallery import Gallery
 from maskid.store import people
 from maskid.store.people import Person, Photo
-from maskid.ui.widgets import counted, done, errors_shown, pager, plain
+from maskid.ui.widgets import done, errors_shown, number_of, pager, plain
 
 _PEOPLE_A_PAGE, _PHOTOS_A_PAGE = 18, 12
 
@@ -15,7 +15,7 @@ def browse(gallery: Gallery) -> None:
         search = st.text_input("Search", placeholder="Part of a name", icon=":material/search:")
         flagged = st.toggle("Only those to check", help="People with a photo that may be of someone else.")
     total = people.count(gallery.db, search, flagged)
-    st.caption(counted(total, "person", "people"))
+    st.caption(number_of(total, "person", "people"))
     grid = st.container(horizontal=True)
     shown = people.search(
         gallery.db, search, flagged, pager(total, _PEOPLE_A_PAGE, "people page"), _PEOPLE_A_PAGE
@@ -27,7 +27,7 @@ def browse(gallery: Gallery) -> None:
                 st.image(covers[person.id], width="stretch")
             st.markdown(f"**{plain(person.name)}**")
             st.caption(
-                counted(person.photos, "photo")
+                number_of(person.photos, "photo")
                 + f" · :orange[⚠ {person.flagged} to check]" * bool(person.flagged)
             )
             st.button("Open", key=f"open {person.id}", width="stretch", on_click=_open, args=(person.id,))
@@ -58,7 +58,8 @@ def edit(gallery: Gallery, person: Person) -> None:
         with st.popover("Merge", icon=":material/merge:"), errors_shown():
             into = person_picker(gallery, "This is the same person as", "merge into", but=person.name)
             if st.button("Merge the two", disabled=not into) and into:
-                gallery.merge(person.name, into)
+                with st.spinner("Merging"):
+                    gallery.merge(person.name, into)
                 _open(people.find(gallery.db, into))
                 done(f"Merged into {plain(into)}.")
         with st.popover("Forget", icon=":material/delete_forever:"), errors_shown():
@@ -67,7 +68,8 @@ def edit(gallery: Gallery, person: Person) -> None:
                 "It cannot reach backups or uploaded datasets."
             )
             if st.button("Forget this person", type="primary"):
-                gallery.forget(person.name)
+                with st.spinner("Erasing"):
+                    gallery.forget(person.name)
                 st.session_state.pop("outcomes", None)
                 done("Forgotten.")
     grid = st.container(horizontal=True)

@@ -10,7 +10,7 @@ from maskid.store import people, sightings
 from maskid.store.sightings import SOURCES, VERDICTS, Filter, Sighting, Verdict
 from maskid.ui.people import person_picker
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import browser_zone, counted, done, errors_shown, pager, plain, remembered
+from maskid.ui.widgets import browser_zone, done, errors_shown, number_of, pager, plain, remembered
 
 _A_PAGE, _GROUPS_A_PAGE, _GROUP_FACES = 6, 4, 12
 _SHOWN_CANDIDATES = 3
@@ -26,7 +26,7 @@ def queue(visit: Visit) -> None:
     waiting = [sighting.id for sighting in shown if sighting.verdict is None]
     covers = people.covers(db, [person for one in shown for person in one.candidates[:_SHOWN_CANDIDATES]])
     with bar:
-        st.caption(counted(total, "sighting"), width="content")
+        st.caption(number_of(total, "sighting"), width="content")
         st.toggle("Confirmed faces join the gallery", True, key="learn")
         if last := st.session_state.get("last verdict"):
             st.button(
@@ -68,10 +68,12 @@ def _filters(visit: Visit) -> tuple[Filter, bool]:
     ), order == "Doubtful first"
 
 
-def _give(visit: Visit, ids: Sequence[int], verdict: Verdict, name: str | None = None) -> None:
-    with errors_shown():
-        verdicts.give(visit.gallery, ids, verdict, visit.user, name, st.session_state.get("learn", True))
-        st.session_state["last verdict"] = ids
+def _judge(visit: Visit, ids: Sequence[int], verdict: Verdict, name: str | None = None) -> None:
+    verdicts.give(visit.gallery, ids, verdict, visit.user, name, st.session_state.get("learn", True))
+    st.session_state["last verdict"] = ids
+
+
+_give = errors_shown()(_judge)
 
 
 def _undo(visit: Visit, ids: Sequence[int]) -> None:
@@ -99,10 +101,7 @@ def _ask_who(visit: Visit, ids: Sequence[int]) -> None:
     name = person_picker(visit.gallery, "Name", "who", new=True)
     if st.button("Save", type="primary", disabled=not name):
         with errors_shown():
-            verdicts.give(
-                visit.gallery, ids, "someone else", visit.user, name, st.session_state.get("learn", True)
-            )
-            st.session_state["last verdict"] = ids
+            _judge(visit, ids, "someone else", name)
             st.rerun()
 
 
@@ -173,4 +172,4 @@ def groups(visit: Visit) -> None:
             name = st.text_input("Name", key=f"group name {group[0]}")
             if st.form_submit_button("Enrol this group", type="primary") and chosen:
                 verdicts.give(gallery, chosen, "someone else", visit.user, name)
-                done(f"Enrolled {counted(len(chosen), 'face')} as {plain(name)}.")
+                done(f"Enrolled {number_of(len(chosen), 'face')} as {plain(name)}.")

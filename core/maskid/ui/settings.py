@@ -6,10 +6,11 @@ from pathlib import Path
 import streamlit as st
 
 from maskid.gallery import Gallery
-from maskid.matching.methods import DISTANCES, METHODS, Voting
+from maskid.matching.methods import METHODS
 from maskid.review import recording
 from maskid.store import accounts, sightings
-from maskid.ui.widgets import counted, done, errors_shown, progress_bar, rate_slider
+from maskid.ui.parameters import rate_slider, voting_inputs
+from maskid.ui.widgets import done, errors_shown, number_of, progress_bar
 
 
 def recognition(gallery: Gallery) -> None:
@@ -23,14 +24,14 @@ def recognition(gallery: Gallery) -> None:
             format_func=lambda name: f"{name}: {METHODS[name].summary}".replace("`", ""),
             help="Every method is held to the false-alarm rate.",
         )
-        with st.expander("Parameters of the voting methods"):
-            voting = _voting(now.voting)
-        if st.form_submit_button("Save", type="primary", key="save recognition"):
-            with progress_bar() as progress:
-                Gallery(gallery.db, now.models, method=method).current(
-                    progress
-                )  # fails before anything changes
-            gallery.configure(false_alarm_rate=rate, method=method, voting=Voting(**voting))
+        expert = st.expander("Parameters of the voting methods")
+        saved = st.form_submit_button("Save", type="primary", key="save recognition")
+        with expert:
+            voting = voting_inputs(now.voting)
+        if saved:
+            with progress_bar() as progress:  # a method that cannot work fails before anything changes
+                Gallery(gallery.db, now.models, method=method).current(progress)
+            gallery.configure(false_alarm_rate=rate, method=method, voting=voting)
             done("Saved.")
     if (applied := gallery.applied_calibrations()) and st.button(
         "Stop using the calibration from an evaluation"
@@ -38,21 +39,6 @@ def recognition(gallery: Gallery) -> None:
         for space in applied:
             gallery.apply_calibration(space, None)
         done("Back to the built-in calibration.")
-
-
-def _voting(now: Voting) -> dict:
-    with st.container(horizontal=True):
-        return {
-            "k": st.number_input("K, nearest photos", 1, 100, now.k),
-            "distance": st.selectbox(
-                "Distance", DISTANCES, list(DISTANCES).index(now.distance), DISTANCES.__getitem__
-            ),
-            "da": st.number_input("Da, accept up to", 0.0, 2.0, float(now.da), 0.05),
-            "dn": st.number_input("Dn, unknown above", 0.0, 2.0, float(now.dn), 0.05),
-            "rounds": st.number_input("T, rounds", 1, 10_000, now.rounds),
-            "points": st.number_input("P, LBP points", 4, 32, now.points),
-            "radius": st.number_input("R, LBP radius", 1.0, 8.0, float(now.radius), 1.0),
-        }
 
 
 def privacy(gallery: Gallery) -> None:
@@ -78,10 +64,11 @@ def privacy(gallery: Gallery) -> None:
         )
         with st.popover("Erase all sightings", icon=":material/delete:"), errors_shown():
             if st.button(
-                f"Erase {counted(sightings.count(gallery.db, sightings.Filter()), 'sighting')}",
+                f"Erase {number_of(sightings.count(gallery.db, sightings.Filter()), 'sighting')}",
                 type="primary",
             ):
-                sightings.erase_all(gallery.db)
+                with st.spinner("Erasing"):
+                    sightings.erase_all(gallery.db)
                 done("Erased.")
     st.caption("A backup holds every face and name. Bring one back with `maskid restore FILE`.")
 

@@ -1,6 +1,5 @@
 """Widgets of the Mask synthesis page, for one photo and for a whole dataset."""
 
-import hashlib
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,21 +11,21 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from maskid.arrays import Image
+from maskid.digests import sha256_of
 from maskid.faces.face import Face
-from maskid.faces.find import find_faces, overlaps
+from maskid.faces.find import find_faces
 from maskid.faces.landmarks import Landmarker, load_landmarker
 from maskid.masks import cutting
 from maskid.masks.fabrics import Colour
 from maskid.masks.files import Report, mask_to_zip
 from maskid.masks.photos import MaskedPhoto, Outfit, colour_named, draw_fan
-from maskid.matching.methods import METHODS
 from maskid.media import samples
 from maskid.media.archives import unpacked
 from maskid.media.images import encode_png, read_rgb, resize
 from maskid.models.pack import Pack
 from maskid.store import people
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, plain, progress_bar, remembered
+from maskid.ui.widgets import number_of, plain, progress_bar, remembered
 
 _SHOWN_SIDE = 720
 _LISTED_PEOPLE = 200
@@ -48,7 +47,7 @@ def landmarker() -> Landmarker:
 
 def opened(pack: Pack, file: bytes, slot: str) -> Picture:
     """Decode a photo and find its faces, once for as long as it stays in `slot`."""
-    key = hashlib.sha256(file).hexdigest()
+    key = sha256_of(file)
 
     def read() -> Picture:
         rgb = read_rgb(file)
@@ -132,24 +131,6 @@ def before_and_after(bare: Image, masked: MaskedPhoto, triangles: bool) -> None:
     )
 
 
-def similarities(pack: Pack, masked: MaskedPhoto) -> tuple[float, float] | None:
-    """Cosines of the subject, bare and masked, under the plain and the default method.
-
-    The masked face is detected afresh, as a camera would have to; None if it is no longer found.
-    """
-    bare, found = masked.fittings[0].face, find_faces(pack.detector, masked.rgb)
-    shares = overlaps(bare.box[None], np.array([face.box for face in found]).reshape(-1, 4))[0]
-    if shares.max(initial=0) < 0.5:
-        return None
-
-    def cosine(method: str) -> float:
-        describe = METHODS[method].describer(pack).describe
-        before, after = describe(bare.portrait, False), describe(found[shares.argmax()].portrait, True)
-        return float(before.vectors[-1] @ after.vectors[-1])
-
-    return cosine("arcface"), cosine("default")
-
-
 def show_similarities(scores: tuple[float, float] | None) -> None:
     if scores is None:
         st.info("With this mask on, the face is no longer detected, so it cannot be compared.")
@@ -209,7 +190,7 @@ def show_dataset(archive: IO[bytes], report: Report) -> None:
 
     if report.written:
         st.success(
-            f"Masked {report.written:,} of {counted(report.photos, 'photo')}.", icon=":material/check:"
+            f"Masked {report.written:,} of {number_of(report.photos, 'photo')}.", icon=":material/check:"
         )
         st.download_button(
             "Download the zip", content, "masked.zip", "application/zip", icon=":material/download:"

@@ -8,7 +8,7 @@ import streamlit as st
 
 from maskid.live.timeline import Timeline, make_timeline
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, errors_shown, progress_bar, remembered
+from maskid.ui.widgets import errors_shown, number_of, progress_bar, remembered
 
 _MAX_ROWS = 1000
 
@@ -45,7 +45,7 @@ def _show(timeline: Timeline) -> None:
         st.info("No face was found in this video.", icon=":material/search_off:")
         return
     names = {one.name for one in timeline.appearances if one.name}
-    st.subheader(f"{counted(len(names), 'person', 'people')} recognised", anchor=False)
+    st.subheader(f"{number_of(len(names), 'person', 'people')} recognised", anchor=False)
     st.plotly_chart(_chart(timeline), config={"displayModeBar": False})
     rows = [
         {
@@ -62,7 +62,7 @@ def _show(timeline: Timeline) -> None:
         st.caption(f"The table shows the first {_MAX_ROWS:,} appearances. The download has them all.")
     st.download_button(
         "Download the timeline",
-        timeline.to_csv().encode("utf-8-sig"),
+        timeline.to_csv(),
         "timeline.csv",
         "text/csv",
         icon=":material/download:",

@@ -28,7 +28,7 @@ def browser_zone() -> timezone:
     return timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def number_of(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -80,14 +80,3 @@ def done(message: str) -> None:
     """Redraw the page after a change, and confirm it. Escape users' text in ``message`` with `plain`."""
     st.session_state["confirmation"] = message
     st.rerun()
-
-
-def rate_slider(now: float) -> float:
-    rates = sorted({0.0001, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, now})
-    return st.select_slider(
-        "False-alarm rate",
-        rates,
-        now,
-        format_func=lambda rate: f"{rate * 100:g}%",
-        help="The share of strangers who may be given a name. Lower is safer, but names fewer people.",
-    )

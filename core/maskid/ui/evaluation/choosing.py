@@ -12,7 +12,7 @@ from maskid.evaluation.lfw import download_lfw
 from maskid.evaluation.records import Source
 from maskid.evaluation.runs import Runs
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, errors_shown, plain, progress_bar
+from maskid.ui.widgets import errors_shown, number_of, plain, progress_bar
 
 _ZIP, _FOLDER, _SERVER, _LFW = "Upload a zip", "Upload a folder", "Folder on the server", "Download LFW"
 _CHOSEN, _FRESH = "evaluation dataset", "evaluation uploader"
@@ -60,7 +60,7 @@ def _offer(visit: Visit, runs: Runs) -> None:
         files = st.file_uploader(
             "The dataset's folder", accept_multiple_files="directory", key=f"{key} folder"
         )
-        if files and st.button(f"Read these {counted(len(files), 'file')}", type="primary"):
+        if files and st.button(f"Read these {number_of(len(files), 'file')}", type="primary"):
             for file in files:
                 file.seek(0)
             folder = runs.uploads.add_files((file.name, file) for file in files)
@@ -108,7 +108,7 @@ def _describe(chosen: Chosen, runs: Runs) -> None:
             st.metric(name.capitalize(), f"{count:,}", width=145)
     read = f"Read {plain(', '.join(chosen.dataset.tables))}. " if chosen.dataset.tables else ""
     unlabelled = sum(not sample.mask for sample in chosen.dataset.samples)
-    st.caption(read + f"Masks will be detected on {counted(unlabelled, 'photo')}." * bool(unlabelled))
+    st.caption(read + f"Masks will be detected on {number_of(unlabelled, 'photo')}." * bool(unlabelled))
     for note in chosen.dataset.notes:
         st.warning(plain(note), icon=":material/warning:")
     for flaw in chosen.audit.flaws:

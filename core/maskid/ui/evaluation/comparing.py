@@ -11,7 +11,7 @@ from maskid.ui.evaluation.following import name_of
 from maskid.ui.evaluation.pieces import show_plots, show_table, show_trial
 from maskid.ui.evaluation.reading import PAGE, findings_of
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, pager
+from maskid.ui.widgets import number_of, pager
 
 
 def side_by_side(visit: Visit, runs: Runs, listed: Sequence[Run]) -> None:
@@ -56,7 +56,7 @@ def _changes(runs: Runs, a: Findings, method_a: str, b: Findings, method_b: str)
         f"B broke {len(difference.broke):,}": difference.broke,
     }
     chosen = st.radio(
-        f"Of the {counted(difference.shared, 'trial')} that both runs have", list(lists), horizontal=True
+        f"Of the {number_of(difference.shared, 'trial')} that both runs have", list(lists), horizontal=True
     )
     start = pager(len(lists[chosen]), PAGE, f"changes {chosen}")
     for trials in lists[chosen][start : start + PAGE]:

@@ -13,7 +13,7 @@ from maskid.evaluation.runs import Findings, Run, Runs
 from maskid.matching.methods import METHODS
 from maskid.ui.evaluation.pieces import show_plot, show_plots, show_table, show_trial
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import counted, done, pager, progress_bar, remembered
+from maskid.ui.widgets import done, number_of, pager, progress_bar, remembered
 
 _SLOTS = ("evaluation findings", "evaluation other findings")
 PAGE = 4
@@ -39,7 +39,7 @@ def show_findings(visit: Visit, runs: Runs, run: Run) -> None:
             title = wording.title_of(metric, found.pairs)
             st.metric(title, value, interval, delta_color="off", delta_arrow="off", border=True)
     if found.failures:
-        title = f"{counted(len(found.failures), 'photo')} could not be used; their trials count as failures"
+        title = f"{number_of(len(found.failures), 'photo')} could not be used; their trials count as failures"
         with st.expander(title, icon=":material/warning:"):
             show_table(wording.failures_table(found))
     sections = {
@@ -103,7 +103,7 @@ def _trials(runs: Runs, found: Findings, trials: Sequence[Trial], key: str) -> N
     if not trials:
         st.success("There are no errors.", icon=":material/check:")
         return
-    st.caption(counted(len(trials), "trial"))
+    st.caption(number_of(len(trials), "trial"))
     start = pager(len(trials), PAGE, f"{key} page {found.run.id}")
     for trial in trials[start : start + PAGE]:
         show_trial(runs, found, trial)

@@ -7,10 +7,11 @@ import streamlit as st
 
 from maskid.evaluation.records import PAIR_MASKS, PROTOCOLS, RunSettings
 from maskid.evaluation.runs import Runs
-from maskid.matching.methods import DISTANCES, METHODS, Voting
+from maskid.matching.methods import METHODS
 from maskid.models.pack import packs_on_machine
 from maskid.ui.evaluation.choosing import Chosen, chosen_dataset
 from maskid.ui.evaluation.following import LAST_SETTINGS, open_run
+from maskid.ui.parameters import voting_inputs
 from maskid.ui.shell import Visit
 from maskid.ui.widgets import errors_shown, progress_bar
 
@@ -85,27 +86,12 @@ def _expert(visit: Visit, start: RunSettings) -> RunSettings:
             placeholder="1",
             help="Left empty, methods that vote use Da and Dn alone, as published.",
         )
+    st.caption("For the methods that vote on eyebrows")
     return replace(
         settings,
         probe_share=probes / 100,
         stranger_share=strangers / 100,
         gallery_photos=photos,
         false_alarm_rate=rate and round(rate / 100, 8),
-        voting=_voting(start.voting),
+        voting=voting_inputs(start.voting),
     )
-
-
-def _voting(start: Voting) -> Voting:
-    st.caption("For the methods that vote on eyebrows")
-    with st.container(horizontal=True):
-        distances = list(DISTANCES)
-        return replace(
-            start,
-            k=st.number_input("K", 1, 100, start.k),
-            distance=st.selectbox(
-                "Distance", distances, distances.index(start.distance), DISTANCES.__getitem__
-            ),
-            da=st.number_input("Accept up to (Da)", 0.0, 2.0, start.da, 0.05),
-            dn=st.number_input("Unknown above (Dn)", 0.0, 2.0, start.dn, 0.05),
-            rounds=st.number_input("Rounds (T)", 1, 10_000, start.rounds),
-        )
