@@ -1,9 +1,11 @@
 """The ``maskid`` command. Each subcommand is imported only when it is asked for, to keep start-up short."""
 
+import gc
 import io
 import os
 import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import click
@@ -56,6 +58,21 @@ def _with_variables(command: click.Command, variables: dict[str, str]) -> click.
     return command
 
 
+def _imported(module: str) -> ModuleType:
+    """Import without two costs that would be a sixth of a short command's time.
+
+    The collector would search the libraries' objects for cycles again and again, and once more on exit.
+    OpenBLAS's idle threads would spin on the cores that the command needs.
+    """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    gc.disable()
+    try:
+        return import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -66,7 +83,7 @@ class _Commands(click.Group):
             return None
         module, function = _COMMANDS[name].split(":")
         variables = _VARIABLES | _RAY if name in ("enroll", "mask", "evaluate") else _VARIABLES
-        return _with_variables(getattr(import_module(f"maskid.cli.{module}"), function), variables)
+        return _with_variables(getattr(_imported(f"maskid.cli.{module}"), function), variables)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe a code page that lacks most names

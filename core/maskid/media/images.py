@@ -2,13 +2,13 @@
 
 import io
 import warnings
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
-from pi_heif import register_heif_opener
 
 from maskid import config
 from maskid.arrays import Image
@@ -18,11 +18,18 @@ Picture = str | Path | bytes | Image
 """A photo's path, its file's bytes, or its pixels."""
 
 MAX_PIXELS, MAX_DEMO_PIXELS = 210_000_000, 50_000_000
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 
-register_heif_opener()
 PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)  # refused below instead
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    """Those that are read. HEIF's decoder is loaded here, since video and the store have no use for it."""
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+    return "JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000"
 
 
 def read_rgb(source: str | Path | bytes) -> Image:
@@ -34,7 +41,7 @@ def read_rgb(source: str | Path | bytes) -> Image:
     too_large = f"The photo has more than {limit // 10**6} megapixels. Save a smaller copy."
     try:
         with PIL.Image.open(
-            io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS
+            io.BytesIO(source) if isinstance(source, bytes) else source, formats=_formats()
         ) as photo:
             if photo.width * photo.height > limit:
                 raise InputError(too_large)
