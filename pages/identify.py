@@ -42,5 +42,5 @@ else:
             visit, file.getvalue(), file.file_id, "upload" if mode == "Photos" else "snapshot"
         )
     if mode == "Photos" and not files and "sample_probe" in st.session_state:
-        st.markdown("**Sample:** an altered copy of the NASA portrait that was enrolled.")
+        st.markdown("**Sample:** the NASA portrait that was enrolled, mirrored and in a synthetic mask.")
         identified.show_photo(visit, st.session_state["sample_probe"], "sample", None)

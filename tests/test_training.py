@@ -12,6 +12,7 @@ from maskid.arrays import unit
 from maskid.cli import main
 from maskid.digests import sha256_of
 from maskid.errors import InputError
+from maskid.faces.landmarks import typical_landmarks
 from maskid.masks.synthesis import wear_random
 from maskid.matching.methods import METHODS
 from maskid.matching.reference import known_calibration
@@ -64,7 +65,7 @@ def test_edgeface_runs_in_torch_as_in_onnxruntime_and_splits_closely(pack, stran
 
 def test_a_short_run_learns_to_see_past_a_mask(trained, pack, strangers):
     rng, student = np.random.default_rng(0), load_pack(trained).recogniser
-    crops = strangers + [wear_random(crop, faces.typical_landmarks(), rng) for crop in strangers]
+    crops = strangers + [wear_random(crop, typical_landmarks(), rng) for crop in strangers]
     untrained = Network(split_head(onnx.load(pack.recogniser.path)))
     before = targets.embed(untrained, to_input(torch.from_numpy(np.stack(crops)))).numpy()
     taught, after = pack.recogniser.embed(crops), unit(student.run(crops))

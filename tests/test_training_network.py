@@ -11,6 +11,7 @@ import pytest
 
 from maskid.errors import InputError, MaskidError
 from maskid.faces.find import find_faces
+from maskid.faces.landmarks import typical_landmarks
 from maskid.masks.outline import usable
 from maskid.training.recipe import ARCHITECTURES, Recipe
 
@@ -21,7 +22,7 @@ from torch import nn  # noqa: E402
 from maskid.matching.descriptors import covered  # noqa: E402
 from maskid.training import architectures, augment, losses  # noqa: E402
 from maskid.training.batches import Batches, first_templates  # noqa: E402
-from maskid.training.faces import FaceSet, typical_landmarks  # noqa: E402
+from maskid.training.faces import FaceSet  # noqa: E402
 from maskid.training.halves import split_head, with_standard_input  # noqa: E402
 from maskid.training.learner import Learner  # noqa: E402
 from maskid.training.network import Network  # noqa: E402

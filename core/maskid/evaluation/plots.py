@@ -79,7 +79,7 @@ def error_curves(series: Series, pairs: bool) -> list[Plot]:
         }
         figure.update_xaxes(log, range=[np.log10(1 / fewest) - 0.05, 0])
         figure.update_yaxes(
-            log | {"dtick": "D2"} if title == "DET" else {"tickformat": "~%", "hoverformat": ".2%"}
+            log | {"dtick": None} if title == "DET" else {"tickformat": "~%", "hoverformat": ".2%"}
         )
         figure.add_vrect(1 / fewest, min(1, FEW_ERRORS / fewest), fillcolor=_GREY, opacity=0.15, line_width=0)
         empty = "" if any(len(rates) for rates, _ in lines.values()) else "There are no misses to draw. "

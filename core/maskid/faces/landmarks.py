@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from maskid.arrays import Floats, Image
 from maskid.errors import ModelError
@@ -45,3 +46,19 @@ def load_landmarker(progress: Progress = silent) -> Landmarker:
             f"{path} predicts {predictor.size} points, not 68. Use {catalogue.DLIB_LANDMARKS.name}."
         )
     return Landmarker(predictor)
+
+
+def typical_landmarks() -> Floats:
+    """A schematic frontal face in the crop, (68, 2): enough to place a mask without dlib."""
+
+    def ring(centre: Floats, radii: tuple[float, float], count: int, turn: float = 2 * np.pi) -> Floats:
+        angles = np.linspace(0, turn, count, endpoint=turn < 0)
+        return centre - np.column_stack([np.cos(angles), np.sin(angles)]) * radii
+
+    left, right, nose = align.CROP_POINTS[:3]
+    bridge, mouth = (left + right) / 2, align.CROP_POINTS[3:].mean(0)
+    jaw = ring(bridge, (41, 69), 17, -np.pi)
+    brows = [np.linspace(eye - (13, 9), eye - (-13, 9), 5) for eye in (left, right)]
+    ridge, nostrils = np.linspace(bridge, nose, 4), np.linspace(nose - (8, -7), nose - (-8, -7), 5)
+    eyes = [ring(eye, (7, 3), 6) for eye in (left, right)]
+    return np.vstack([jaw, *brows, ridge, nostrils, *eyes, ring(mouth, (15, 7), 12), ring(mouth, (12, 2), 8)])

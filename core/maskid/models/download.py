@@ -43,7 +43,7 @@ def obtain(file: ModelFile, progress: Progress = silent) -> Path:
     except ModelError as error:
         raise ModelError(
             f"{file.name} is not in {target.parent}, and {error} Try again with a network, or download "
-            f"{file.url} elsewhere and put {file.name} in that folder."
+            f"{file.url} elsewhere, unpack it if need be, and put {file.name} in that folder."
         ) from None
     return target
 

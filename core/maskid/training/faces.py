@@ -14,6 +14,7 @@ from maskid.errors import InputError, ModelError
 from maskid.faces import align
 from maskid.faces.face import Face
 from maskid.faces.find import find_faces, main_face
+from maskid.faces.landmarks import load_landmarker, typical_landmarks
 from maskid.masks.outline import usable
 from maskid.media.folders import person_files
 from maskid.media.images import read_rgb
@@ -97,26 +98,8 @@ def split_people(dataset: Path, most_held_out: int) -> tuple[list[Photo], list[P
     return training, held_out
 
 
-def typical_landmarks() -> Floats:
-    """A schematic frontal face in the crop, (68, 2): enough to place a mask without dlib."""
-
-    def ring(centre: Floats, radii: tuple[float, float], count: int, turn: float = 2 * np.pi) -> Floats:
-        angles = np.linspace(0, turn, count, endpoint=turn < 0)
-        return centre - np.column_stack([np.cos(angles), np.sin(angles)]) * radii
-
-    left, right, nose = align.CROP_POINTS[:3]
-    bridge, mouth = (left + right) / 2, align.CROP_POINTS[3:].mean(0)
-    jaw = ring(bridge, (41, 69), 17, -np.pi)
-    brows = [np.linspace(eye - (13, 9), eye - (-13, 9), 5) for eye in (left, right)]
-    ridge, nostrils = np.linspace(bridge, nose, 4), np.linspace(nose - (8, -7), nose - (-8, -7), 5)
-    eyes = [ring(eye, (7, 3), 6) for eye in (left, right)]
-    return np.vstack([jaw, *brows, ridge, nostrils, *eyes, ring(mouth, (15, 7), 12), ring(mouth, (12, 2), 8)])
-
-
 def landmark_finder(progress: Progress, notes: list[str]) -> Callable[[Image], Floats]:
     """A function from a portrait to its landmarks in the crop. Without dlib's file, every face is typical."""
-    from maskid.faces.landmarks import load_landmarker
-
     typical = typical_landmarks()
     try:
         landmarker = load_landmarker(progress)

@@ -9,13 +9,14 @@ import torch
 from maskid.arrays import Floats, Image, Ints
 from maskid.errors import InputError
 from maskid.faces.align import portrait_of
+from maskid.faces.landmarks import typical_landmarks
 from maskid.masks.synthesis import UnusableLandmarks, wear_random
 from maskid.matching.calibration import Calibration, impostor_scores
 from maskid.matching.descriptors import Describer, Descriptor
 from maskid.parallel import map_ordered
 from maskid.progress import Progress, counted
 from maskid.training.augment import to_input
-from maskid.training.faces import FEWEST_PEOPLE, FaceSet, typical_landmarks
+from maskid.training.faces import FEWEST_PEOPLE, FaceSet
 from maskid.training.network import Network
 from maskid.training.record import FALSE_ACCEPTS, Accepts
 from maskid.training.targets import embed

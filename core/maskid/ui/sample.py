@@ -4,7 +4,6 @@ import streamlit as st
 
 from maskid.gallery.sample import enroll_sample, sample_probe
 from maskid.ui.shell import Visit, page_path
-from maskid.ui.widgets import progress_bar
 
 
 def offer_sample(visit: Visit) -> None:
@@ -16,8 +15,8 @@ def offer_sample(visit: Visit) -> None:
             return
         st.markdown("**Nobody is enrolled yet.** Add people on the Gallery page, or see it work first.")
         if st.button("Try the sample", type="primary", icon=":material/play_arrow:"):
-            with st.spinner("Enrolling a sample face"), progress_bar() as progress:
+            with st.spinner("Enrolling a sample face"):
                 enroll_sample(visit.gallery)
-                st.session_state["sample_probe"] = sample_probe(visit.gallery, progress)
+                st.session_state["sample_probe"] = sample_probe(visit.gallery)
             st.session_state["open_sample"] = True
             st.switch_page(page_path("identify"))

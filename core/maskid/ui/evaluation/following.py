@@ -1,14 +1,14 @@
 """Picking a run, following it, and acting on it. The run is in the page's address, so a reload keeps it."""
 
-import time
 from collections.abc import Sequence
+from datetime import datetime
 
 import streamlit as st
 
 from maskid.evaluation.runs import Run, Runs
 from maskid.ui.evaluation import choosing, reading
 from maskid.ui.shell import Visit
-from maskid.ui.widgets import done, errors_shown, plain
+from maskid.ui.widgets import browser_zone, done, errors_shown, plain
 
 NEW, RESULTS, COMPARE = "New run", "Results", "Compare"
 LAST_SETTINGS = "evaluation settings"
@@ -35,7 +35,7 @@ def open_run(run: int) -> None:
 
 
 def name_of(run: Run) -> str:
-    when = time.strftime("%d %b %H:%M", time.localtime(run.row.created))
+    when = f"{datetime.fromtimestamp(run.row.created, browser_zone()):%d %b %H:%M}"
     return f"{run.id} · {run.row.title} · {run.settings.protocol} · {when}"
 
 
