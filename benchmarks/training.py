@@ -21,10 +21,16 @@ from maskid.models.pack import Pack, load_pack
 from maskid.training.record import read_record
 
 _METHODS = ("uln", "default")
+_TESTS = (
+    ("MFR2", "mfr2", "neither"),
+    ("LFW, bare", "lfw", "neither"),
+    ("LFW, one masked", "lfw", "one"),
+    ("LFW, both masked", "lfw", "both"),
+)
 
 
 def train(out: Path, minutes: float, data: Path) -> None:
-    command = [sys.executable, "-c", "from maskid.cli import main; main()", "train"]
+    command = [sys.executable, "-m", "maskid", "train"]
     options = ["--out", out, "--minutes", str(minutes), "--models", research.pack_folder(), "--device", "cpu"]
     began = time.monotonic()
     environment = os.environ | {"MASKID_DATA": str(data)}
@@ -56,11 +62,11 @@ def report(folder: Path, data: Path, lfw: bool) -> None:
     print(f"Time per face: {student:.2f} ms, the teacher's {teacher:.2f} ms: {student / teacher:.2f}×")
     print("| | " + " | ".join(_METHODS) + " |")
     runs = Runs(Gallery(data))
-    tests = [("MFR2", "mfr2", "neither"), ("LFW, bare", "lfw", "neither"), ("LFW, one masked", "lfw", "one")]
-    for title, dataset, masks in tests if lfw else tests[:1]:
+    metrics = {"accuracy": "accuracy", "TAR at FAR 0.2%": "tar_at_far_0.002"}
+    for title, dataset, masks in _TESTS if lfw else _TESTS[:1]:
         settings = RunSettings("pairs", _METHODS, str(folder), pair_masks=masks)
         results = runs.evaluate(research.root() / "data" / dataset, settings).results
-        for label, metric in (("accuracy", "accuracy"), ("TAR at FAR 0.2%", "tar_at_far_0.002")):
+        for label, metric in metrics.items():
             figures = (f"{100 * results[method].metrics[metric]:.2f} |" for method in _METHODS)
             print(f"| {title}: {label} |", *figures, flush=True)
 

@@ -128,10 +128,12 @@ def test_edits_reach_another_open_gallery(gallery, sitters):
     assert names_in(other, sitters[0])[0] is None
 
 
-def test_changing_pack_re_embeds_once_and_never_mixes(research, gallery, astronaut, sitters):
+def test_changing_pack_re_embeds_once_and_never_mixes(research, gallery, astronaut, sitters, monkeypatch):
     gallery.enroll(ASTRONAUT, astronaut)
     old, reports = Gallery(models=gallery.pack.source), []
     gallery.use_pack(research / "models" / "edgeface_xxs", lambda *report: reports.append(report))
+    assert (gallery.pack.name, Gallery().pack.name) == ("edgeface_xxs", "edgeface_xs")
+    monkeypatch.delenv("MASKID_MODELS")  # which outranks the stored choice
     assert reports[-1] == ("Re-embedding the gallery", 1, 1) and Gallery().pack.name == "edgeface_xxs"
     old.enroll("Sitter", sitters[0])
     for one in (gallery, old):

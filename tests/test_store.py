@@ -142,6 +142,23 @@ def test_a_full_disk_is_explained_and_loses_nothing(gallery, sitters, tmp_path):
     assert photo_counts(gallery) == {"First": 1, "Second": 1}
 
 
+@posix
+def test_forgetting_with_no_room_to_rewrite_says_so_and_is_finished_later(gallery, data, sitters):
+    import resource
+
+    gallery.enroll("Kept", sitters[0])
+    gallery.enroll("Unmistakable", sitters[1])
+    room = 100_000, 100_000  # for the log of the deletion, but not for a copy of the store
+    done = maskid(
+        "forget",
+        "Unmistakable",
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, room),
+    )
+    assert done.returncode == 1 and "stays in the file's bytes" in done.stderr and "is full" in done.stderr
+    assert maskid("people").stdout == "Kept\t1\n" and b"Unmistakable" not in bytes_under(data)
+
+
 def test_four_commands_write_beside_the_dashboard(data, astronaut, tmp_path):
     from playwright.sync_api import expect
 

@@ -111,7 +111,8 @@ def facts(found: Findings) -> dict[str, str]:
             f"{method}: {f'{100 * rate:g}%' if rate else 'Da and Dn alone'}" for method, rate in rates.items()
         )
         listed["Voting"] = (
-            f"K {voting.k}, {voting.distance} distance, Da {voting.da}, Dn {voting.dn}, T {voting.rounds}"
+            f"K {voting.k}, {voting.distance} distance, Da {voting.da}, Dn {voting.dn}, T {voting.rounds}, "
+            f"P {voting.points}, R {voting.radius:g}"
         )
     notes = Counter(sample.note for sample in found.samples if sample.note)
     return listed | {note.rstrip("."): f"{count:,} photos" for note, count in notes.items()}

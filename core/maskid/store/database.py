@@ -146,7 +146,13 @@ class Database:
         """Replace the file by a fresh copy if that is owed. Opening a store finishes what a crash left."""
         with self._exclusive():
             if self.folder and self.get("rewrite"):
-                self._copy(self.path, self.path)
+                try:
+                    self._copy(self.path, self.path)
+                except StoreError as error:
+                    raise StoreError(
+                        f"It is deleted, but stays in the file's bytes until maskid can rewrite that. {error} "
+                        "The next command or start of the dashboard will finish the job."
+                    ) from None
 
     def backup(self, target: Path) -> None:
         """Write the whole store to one new file."""
@@ -283,9 +289,7 @@ def _migrate(sql: Connection, version: int) -> None:
 def _explained(error: Exception, path: Path) -> StoreError:
     said = str(error).splitlines()[0]
     if any(words in said.lower() for words in ("no space", "too large", "quota", "not enough space")):
-        return StoreError(
-            f"The disk that holds {path} is full. Free some space and try again; nothing is lost."
-        )
+        return StoreError(f"The disk that holds {path} is full. Free some space; nothing is lost.")
     if "lock" in said.lower().replace("block", ""):
         return StoreError(f"Another program has {path} open. Close it and try again.")
     if isinstance(error, OSError) or any(words in said for words in ("Permission denied", "No such file")):
