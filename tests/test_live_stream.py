@@ -1,7 +1,9 @@
 """A live camera: the video's thread never waits, and what the other threads learn is safe to show."""
 
+import gc
 import threading
 import time
+import tracemalloc
 from itertools import cycle
 
 import numpy as np
@@ -114,6 +116,24 @@ def test_each_stay_is_one_sighting(camera, cast, recording):
     stop(camera)
     assert [stay.identification.name for stay in camera.status().recent] == [None, "Ada"]
     assert sightings.count(camera.gallery.db, sightings.Filter(source="live")) == 2 * recording
+
+
+def test_memory_does_not_grow_with_frames_or_stays(camera, cast):
+    def held_after(turns):
+        for _ in range(turns):
+            for who, name in ((0, "Ada"), (2, None)):
+                play(camera, reels[who], showing(name))
+        stop(camera)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    reels = {who: frames_of(cast[who]) for who in (0, 2)}
+    tracemalloc.start()
+    try:
+        before, after = held_after(5), held_after(10)  # the first fills the list of recent stays
+    finally:
+        tracemalloc.stop()
+    assert after - before < 2**20  # one frame is 0.9 MB, and twenty stays' faces are 1.9 MB
 
 
 @pytest.mark.parametrize(("part", "method"), [("detector", "detect"), ("recogniser", "run")])

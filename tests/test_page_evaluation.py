@@ -53,6 +53,8 @@ def test_from_a_zip_to_a_report(tmp_path, data):
         gate.touch()
         click(page, "Resume")
         expect(page.get_by_text("1 photo could not be used")).to_be_visible()
+        expect(page.locator("button[aria-label=Search]").first).to_be_attached()  # a table's toolbar
+        expect(page.locator("button[aria-label='Download as CSV']")).to_have_count(0)  # it writes formulas
 
         click(page, "Confusion", "tab")
         page.locator(".scatterlayer .trace").last.locator(".point").first.hover(force=True)

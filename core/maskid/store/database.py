@@ -150,7 +150,7 @@ class Database:
                     self._copy(self.path, self.path)
                 except StoreError as error:
                     raise StoreError(
-                        f"It is deleted, but stays in the file's bytes until maskid can rewrite that. {error} "
+                        f"It is deleted, but stays in the file's bytes until that is rewritten. {error} "
                         "The next command or start of the dashboard will finish the job."
                     ) from None
 

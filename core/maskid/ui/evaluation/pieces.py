@@ -14,7 +14,7 @@ from maskid.evaluation.wording import Table
 from maskid.media.images import encode_jpeg, fit_within
 from maskid.ui.widgets import errors_shown, plain
 
-_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]]}
 
 
 def show_table(rows: Table) -> None:
