@@ -51,7 +51,9 @@ def map_on_ray(function: Callable[[T], R], items: Iterable[T], address: str) -> 
             quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
             ray.init(address, runtime_env={"env_vars": shared}, include_dashboard=False, **quiet)
     except ImportError:
-        raise MaskidError('Ray is not installed. In maskid\'s folder, run `pip install ".[ray]"`.') from None
+        raise MaskidError(
+            'Ray is not installed. In maskid\'s folder, run `pip install -e ".[ray]"`.'
+        ) from None
     except (OSError, ValueError) as error:
         raise MaskidError(f"There is no Ray cluster at {address}: {error}") from None
     task: Any = ray.remote(max_retries=_RETRIES)(_work)

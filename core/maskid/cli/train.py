@@ -62,7 +62,7 @@ def train(
     start = Recipe.paper(architecture) if architecture or paper_loss else Recipe()
     recipe = replace(start, selection=not no_selection, recognition=not no_recognition_loss, **given)
     if not find_spec("torch"):
-        raise MaskidError('Training needs PyTorch. In the maskid checkout, run: pip install ".[train]"')
+        raise MaskidError('Training needs PyTorch. In the maskid checkout, run: pip install -e ".[train]"')
     from maskid.training import run
 
     progress = ProgressBars()

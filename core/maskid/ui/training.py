@@ -45,7 +45,7 @@ def how_to_train(visit: Visit, folder: Path | None) -> None:
     )
     out = (config.models_dir() if visit.is_admin else Path("data", "models")) / "my-pack"
     st.code(
-        f'pip install ".[train]"\nmaskid train DATASET --minutes 5 --out "{out}"',
+        f'pip install -e ".[train]"\nmaskid train DATASET --minutes 5 --out "{out}"',
         "bash",
         wrap_lines=True,
     )
