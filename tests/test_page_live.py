@@ -1,9 +1,14 @@
 """The live camera and video modes, in a real browser with a fake webcam."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
+import streamlit_webrtc.relay
+import streamlit_webrtc.webrtc
+from aiortc import VideoStreamTrack
 from playwright.sync_api import expect
 from streamlit.runtime.context import ContextProxy
 from streamlit.testing.v1 import AppTest
@@ -124,6 +129,32 @@ def test_with_no_route_snapshots_are_offered_and_videos_still_work(gallery, cast
         upload.set_input_files(video)
         expect(page.get_by_text("2 people recognised")).to_be_visible()
         expect(page.locator(".ytick")).to_have_text(["Ada", "Bích", "Unknown"])
+
+
+def test_slow_drawing_neither_holds_up_the_camera_nor_queues_its_frames():
+    arrived, moved_on = [], threading.Event()
+
+    class Camera(VideoStreamTrack):
+        async def recv(self):
+            arrived.append(await super().recv())
+            if len(arrived) == 5:
+                moved_on.set()
+            return arrived[-1]
+
+    def draw(frame):
+        assert moved_on.wait(30), "no frames were read while one was drawn"
+        return frame
+
+    async def two_frames():
+        relay = streamlit_webrtc.relay.MediaRelay()
+        drawn = streamlit_webrtc.webrtc.VideoProcessTrack(
+            relay.subscribe(Camera()), SimpleNamespace(recv=draw)
+        )
+        sent = relay.subscribe(drawn)
+        return await sent.recv(), await sent.recv()
+
+    first, second = asyncio.run(two_frames())
+    assert first.pts < arrived[4].pts <= second.pts
 
 
 def _live_page():
