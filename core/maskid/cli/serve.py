@@ -8,6 +8,7 @@ import click
 from maskid import config
 from maskid.cli.terminal import ProgressBars, warn
 from maskid.gallery import Gallery
+from maskid.heap import share_one_heap
 from maskid.store import accounts
 
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -23,6 +24,7 @@ def serve(host: str, port: int, demo: bool, cert: str | None, key: str | None) -
     """Open the dashboard."""
     if bool(cert) != bool(key):
         raise click.UsageError("HTTPS needs both --cert and --key.")
+    share_one_heap()
     gallery = Gallery(progress=ProgressBars())
     # Streamlit reads the rest of its options from .streamlit/config.toml beside app.py.
     options: dict[str, object] = {"server.address": host, "server.port": port}
