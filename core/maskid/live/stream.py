@@ -23,7 +23,7 @@ from maskid.review.recording import record
 
 _IDLE_SECONDS = 2.0  # with no frames for this long, the camera is off
 _SYNC_SECONDS, _RETRY_SECONDS, _ERROR_SECONDS, _RATE_SECONDS = 0.25, 0.5, 5.0, 2.0
-_RECENT, _UNRECORDED = 8, 200
+_RECENT, _UNRECORDED, _TIMED = 8, 200, 128
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,11 @@ class Stream:
         self._namer, self._tracker, self._planner = Namer(gallery.current()), Tracker(), Planner()
         self._naming = threading.Lock()  # guards the namer and the tracks; the video's thread never takes it
         self._tracks: list[Track] = []
+        # Other threads read these four without a lock, so they are replaced and never changed.
         self._shown: tuple[_Shown, ...] = ()
         self._frame: tuple[Image, float] | None = None
-        self._frame_times: deque[float] = deque(maxlen=128)
-        self._recent: deque[Summary] = deque(maxlen=_RECENT)
+        self._frame_times: tuple[float, ...] = ()
+        self._recent: tuple[Summary, ...] = ()
         self._unrecorded: deque[Summary] = deque(maxlen=_UNRECORDED)
         self._failure, self._rest_until = ("", float("-inf")), 0.0
         self._new_frame, self._new_tracks = threading.Event(), threading.Event()
@@ -63,7 +64,7 @@ class Stream:
     def annotate(self, rgb: Image) -> Image:
         """The frame with boxes and names. It takes a millisecond or two, never waits, and never raises."""
         self.last_frame_at = now = time.monotonic()
-        self._frame_times.append(now)
+        self._frame_times = (*self._frame_times[-_TIMED:], now)
         self._frame = rgb, now
         self._new_frame.set()
         try:
@@ -99,9 +100,9 @@ class Stream:
 
     def status(self) -> Status:
         now, names = time.monotonic(), self._namer.identifier.names
-        times = [at for at in tuple(self._frame_times) if now - at < _RATE_SECONDS]
+        times = [at for at in self._frame_times if now - at < _RATE_SECONDS]
         recent = []
-        for stay in tuple(self._recent):  # people may have been renamed or forgotten since
+        for stay in self._recent:  # people may have been renamed or forgotten since
             person = stay.identification.match.person
             if person is None or person in names:
                 name = None if person is None else names[person]
@@ -204,7 +205,7 @@ class Stream:
         self.refresh()
         with self._naming:
             ended = self._namer.take_ended()
-        self._recent.extendleft(ended)
+        self._recent = (*reversed(ended), *self._recent)[:_RECENT]
         self._unrecorded.extend(ended)
         while self._unrecorded:
             stay = self._unrecorded[0]
