@@ -1,8 +1,11 @@
 """The live camera and video modes, in a real browser with a fake webcam."""
 
 import asyncio
+import gc
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -185,6 +188,23 @@ def test_only_administrators_see_scores_and_enrol(gallery, cast, monkeypatch, ro
     text = " ".join(one.value for one in page.run().markdown)
     assert "Ada" in text
     assert ("score" in text) == bool(page.text_input) == bool(page.button) == (role == "administrator")
+
+
+def test_faces_that_have_left_do_not_pile_up_in_the_page(gallery, cast, monkeypatch):
+    stranger, seen, faces = gallery.identify(cast[2])[0], [], []
+    monkeypatch.setattr(webrtc, "player", lambda stream: True)
+    monkeypatch.setattr(Stream, "status", lambda self: Status(tuple(seen), (), 30, None))
+    page = AppTest.from_function(_live_page, default_timeout=60)
+    page.session_state["role"] = "administrator"
+    for stay in range(8):
+        seen[:] = [Seen(stay, stranger, replace(stranger.face))]
+        faces.append(weakref.ref(seen[0].best))
+        page.run()
+    gc.collect()
+    assert not any(face() for face in faces[:-2])  # Streamlit holds the state of this run and the last
+
+    page.text_input[0].set_value("Chen")
+    assert "Enrolled Chen" in page.button[0].click().run().success[0].value
 
 
 @pytest.mark.parametrize(

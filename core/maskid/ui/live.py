@@ -8,7 +8,6 @@ import streamlit as st
 from streamlit_webrtc.webrtc import SignallingTimeoutError
 
 from maskid.errors import MaskidError
-from maskid.faces.face import Face
 from maskid.gallery.identifier import Identification
 from maskid.live.naming import Seen, Summary
 from maskid.live.stream import Stream
@@ -109,13 +108,15 @@ def _described(one: Identification, with_score: bool = False) -> str:
 
 def _enrolment(visit: Visit, unknown: Sequence[Seen]) -> None:
     """One name field, which outlasts the faces that come and go, and a button beside each unknown face."""
+    # Streamlit keeps a button's arguments for the whole visit, so the faces are not among them.
+    st.session_state["live_offered"] = {one.stay: one.best for one in unknown}
     with st.form("enrol", clear_on_submit=True, enter_to_submit=len(unknown) == 1):
         st.text_input("Enrol an unknown face as", key="live_name", placeholder="Name")
         with st.container(horizontal=True, vertical_alignment="center"):
             for one in unknown:
                 st.image(one.best.crop, width=56)
                 st.form_submit_button(
-                    "Enrol", key=f"enrol {one.stay}", type="primary", on_click=_enrol, args=(visit, one.best)
+                    "Enrol", key=f"enrol {one.stay}", type="primary", on_click=_enrol, args=(visit, one.stay)
                 )
             if not unknown:
                 st.form_submit_button("Enrol", disabled=True, help="No unknown face is in view.")
@@ -124,7 +125,10 @@ def _enrolment(visit: Visit, unknown: Sequence[Seen]) -> None:
             (st.success if succeeded else st.error)(message)
 
 
-def _enrol(visit: Visit, face: Face) -> None:
+def _enrol(visit: Visit, stay: int) -> None:
+    if (face := st.session_state["live_offered"].get(stay)) is None:
+        st.session_state["live_enrolled"] = False, "That face is no longer in view. Nobody was enrolled."
+        return
     try:
         outcome = visit.gallery.enroll_face(st.session_state["live_name"], face)
         st.session_state["live_enrolled"] = (
