@@ -6,13 +6,14 @@ import time
 import tracemalloc
 from itertools import cycle
 
+import cv2
 import numpy as np
 import pytest
 
 from benchmarks import clips
 from maskid.gallery import Gallery
 from maskid.live import lettering, stream
-from maskid.live.overlay import Label, draw_labels
+from maskid.live.overlay import Label, draw_labels, tag_of
 from maskid.live.stream import Stream
 from maskid.store import sightings
 from tests import live
@@ -144,6 +145,17 @@ def test_a_failure_is_reported_and_the_stream_recovers(camera, cast, pack, part,
         play(camera, frames, lambda status: status.error)
     assert "ZeroDivisionError" in camera.status().error
     play(camera, frames, showing("Ada"))
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_the_names_of_neighbours_do_not_cover_each_other(mirror):
+    names = ["Nguyễn Thị Bích", None, "Ada Lovelace"]
+    labels = [Label((100 + 130 * at, 100, 180 + 130 * at, 200), name, True) for at, name in enumerate(names)]
+    drawn = draw_labels(np.zeros((480, 640, 3), np.uint8), labels, mirror)
+    for label in labels:
+        tag = tag_of(label, drawn.shape)
+        x, y = cv2.minMaxLoc(cv2.matchTemplate(drawn, tag, cv2.TM_SQDIFF))[2]
+        assert np.array_equal(drawn[y : y + len(tag), x : x + tag.shape[1]], tag)
 
 
 def test_mirroring_flips_the_box_but_not_the_name():
