@@ -14,6 +14,7 @@ from benchmarks import research as datasets
 from maskid.errors import InputError
 from maskid.faces.find import find_faces
 from maskid.gallery import Gallery
+from maskid.live import files
 from maskid.live.files import identify_video
 from maskid.live.timeline import make_timeline
 from maskid.matching.calibration import DEFAULT_RATE
@@ -48,6 +49,14 @@ def test_boxes_keep_up_with_a_moving_face(gallery, cast, pack, tmp_path):
     video = clips.save(clips.render([clips.Actor(cast[0], clips.wander())], 1), tmp_path / "clip.mp4")
     for frame, (face,) in list(identify_video(gallery, video))[4::5]:
         assert np.abs(find_faces(pack.detector, frame.rgb)[0].box - face.box).max() < 15
+
+
+def test_a_new_unknown_face_gets_its_first_looks_quickly(research, gallery, cast, monkeypatch, tmp_path):
+    look_at, looks = files.look_at, []
+    monkeypatch.setattr(files, "look_at", lambda *args: looks.append(1) or look_at(*args))
+    names = names_in(gallery, clips.render([clips.Actor(cast[2], clips.wander(reach=5))], 0.5), tmp_path)
+    assert names == [[None]] * 15
+    assert len(looks) == 4
 
 
 def test_a_steady_face_is_seldom_embedded(gallery, cast, pack, tmp_path, monkeypatch):

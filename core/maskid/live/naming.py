@@ -8,7 +8,7 @@ from itertools import count
 from maskid.faces.face import Face
 from maskid.gallery.identifier import Identification, Identifier
 from maskid.live.evidence import Evidence, Look, worth
-from maskid.live.tracker import Track
+from maskid.live.tracker import FIRST_LOOKS, Track
 
 _JOLT = 0.85  # a likeness between frames that is no break, but is checked at once
 _CHANGED, _MUCH_CHANGED = (
@@ -91,6 +91,8 @@ class Namer:
         if face is stay.looked.detected:
             return False
         if track.likeness < _JOLT or waited >= (_SETTLED_SECONDS if evidence.settled else _OPEN_SECONDS):
+            return True
+        if not evidence.match.named and evidence.count < FIRST_LOOKS:
             return True
         if waited < _SOON:
             return False

@@ -21,10 +21,13 @@ BREAK = 0.75
 """The likeness of patches under which they may show two people."""
 SURE = 0.6
 """The confidence from which a face is not likely to be lost between two frames."""
+FIRST_LOOKS = 4
+"""How many detections of a new face come in quick succession, as a camera's first frames are blurred."""
 _STEADY = 0.9  # the likeness down to which a face has only moved
+_SUDDEN = 0.06  # a fall in likeness from one frame to the next, as when a mask goes on
 _ACCEPT = ACCEPT - 0.04  # a scan of part of a frame lacks some context, and may score this much lower
 _KEEP = 0.4  # the confidence down to which a known face is still one
-_DETECT_SECONDS, _LOST_SECONDS = 0.5, 1.0
+_FIRST_SECONDS, _DETECT_SECONDS, _LOST_SECONDS = 0.12, 0.5, 1.0
 _SAME_PLACE = 0.6
 _MAX_PROPOSALS = 300
 
@@ -39,6 +42,7 @@ class Track:
     shift, velocity : (2,) pixels moved since then, and pixels a second
     likeness : of this frame's face to the patch that led here
     breaks : how often the picture has failed to show that it is still the same face
+    detections : how many it has had
     seen_at : the time of the last frame that showed it
     """
 
@@ -52,6 +56,7 @@ class Track:
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
     likeness: float = 1.0
     breaks: int = 0
+    detections: int = 1
 
     @property
     def box(self) -> Floats:
@@ -82,7 +87,9 @@ class Track:
 def _follow(detector: Detector, track: Track, rgb: Image, seconds: float) -> Track | None:
     """The track in another frame, or None if its face is not to be found there."""
     moved = track.moved(rgb, seconds)
-    if moved.likeness >= _STEADY and abs(seconds - track.detected_at) < _DETECT_SECONDS:
+    interval = _FIRST_SECONDS if track.detections < FIRST_LOOKS else _DETECT_SECONDS
+    steady = moved.likeness >= max(_STEADY, track.likeness - _SUDDEN)
+    if steady and abs(seconds - track.detected_at) < interval:
         return moved
     expected = track.row.copy()
     expected[BOX], expected[POINTS] = moved.box, track.row[POINTS] + np.tile(moved.shift, 5)
@@ -111,6 +118,7 @@ def _redetected(track: Track, rgb: Image, row: Floats) -> Track:
         shift=np.zeros(2),
         likeness=likeness,
         breaks=track.breaks + (likeness < BREAK),
+        detections=track.detections + 1,
     )
 
 
