@@ -8,18 +8,18 @@ import cv2
 import numpy as np
 
 from maskid.arrays import Image
+from maskid.faces.find import overlaps
 from maskid.live.lettering import ink
 
 _NAMED, _UNKNOWN = (11, 114, 133), (73, 80, 87)
 _LONGEST = 32
-_Box = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
 class Label:
     """``box`` is xyxy. With no ``name``, the box says "Unknown" or, while ``pending``, an ellipsis."""
 
-    box: _Box
+    box: tuple[int, int, int, int]
     name: str | None
     masked: bool = False
     pending: bool = False
@@ -48,7 +48,7 @@ def draw_labels(rgb: Image, labels: Iterable[Label], mirror: bool = False) -> Im
     canvas = cv2.flip(rgb, 1) if mirror else rgb.copy()
     height, width = canvas.shape[:2]
     line = max(2, max(height, width) // 320)
-    tags: list[tuple[_Box, Image]] = []
+    tags, taken = [], np.empty((0, 4), int)
     for label in labels:
         left, top, right, bottom = label.box
         if mirror:
@@ -59,12 +59,11 @@ def draw_labels(rgb: Image, labels: Iterable[Label], mirror: bool = False) -> Im
         x = max(0, min(left - line, width - tag.shape[1]))
         # Above the box, or below it where the picture's edge or a neighbour's name is in the way.
         rows = [max(0, min(y, height - len(tag))) for y in (top - len(tag), bottom) if y >= 0] or [0]
-        places = [(x, y, x + tag.shape[1], y + len(tag)) for y in rows]
-        tags.append((min(places, key=lambda one: any(_touch(one, other) for other, _ in tags)), tag))
-    for (left, top, right, bottom), tag in tags:  # last, so that no box crosses a name
+        places = np.array([(x, y, x + tag.shape[1], y + len(tag)) for y in rows])
+        taken = np.vstack([taken, places[overlaps(places, taken).any(axis=1).argmin()]])
+        tags.append(tag)
+    for (left, top, right, bottom), tag in zip(
+        taken, tags, strict=True
+    ):  # last, so that no box crosses a name
         canvas[top:bottom, left:right] = tag
     return canvas
-
-
-def _touch(one: _Box, other: _Box) -> bool:
-    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
